@@ -115,7 +115,7 @@ class Problem:
         ]
         with tempfile.TemporaryDirectory() as fresh:
             if self.method == "matrix":
-                command = ["matrix", "--threads=1", f"--out={fresh}/matrix.csv"]
+                command = ["matrix", "--threads=1", f"--out={fresh}/matrix.csv", "--json"]
             elif self.method in EMBEDDINGS:
                 command = ["embed", f"--method={self.method}", f"--out={self.out}", "--json"]
             else:
@@ -126,7 +126,8 @@ class Problem:
             if self.method == "matrix":
                 count = len(self.sets)
                 table = np.genfromtxt(f"{fresh}/matrix.csv", delimiter=",")[1:, 1:]
-                return Run(seconds, seconds, peak, 2 * (table**2).sum() / (count * (count - 1)))
+                mean = 2 * (table**2).sum() / (count * (count - 1))
+                return Run(json.loads(lines[-1])["seconds"], seconds, peak, mean)
         return self._run(json.loads(lines[-1]), seconds, peak)
 
     def peer(self, name: str, patience: float | None) -> Run | None:

@@ -65,9 +65,9 @@ impl Embed {
         let (prepared, dim) =
             (Prepared::new(&data, &options), options.dim_for(&[data.values.dim()]));
         let embedding = prepared.embedding(dim)?;
+        let seconds = start.elapsed().as_secs_f64();
         let measure = || distortion(embedding.space(), embedding.coordinates());
         let measured = (self.distortion || self.json).then(measure).transpose()?;
-        let seconds = start.elapsed().as_secs_f64();
         drop(spinner);
         terminal::notices(prepared.notices());
         interrupt::writing(|| Ok(serw_data::write_points(&self.out, embedding.coordinates())?))?;

@@ -58,7 +58,7 @@ impl Report {
         notices: &mut Vec<String>,
     ) -> Result<Self> {
         notices.extend_from_slice(&comparison.notices);
-        let mut embeddings = None;
+        let (solved, mut embeddings) = (Self::new(method, &comparison.solution, start), None);
         if let (Some(shared), Some((x, y))) = (&comparison.shared, comparison.distortions()?) {
             let (dim, trained) = (shared.rotation.nrows(), shared.x.is_trained());
             if comparison.kept_fixed_embeddings(method) {
@@ -77,7 +77,7 @@ impl Report {
                 robust_distortion_y: y.robust,
             });
         }
-        Ok(Self { embeddings, ..Self::new(method, &comparison.solution, start) })
+        Ok(Self { embeddings, ..solved })
     }
 
     /// A header, then a row for each report.

@@ -4,6 +4,7 @@
 //! Work is split among threads in blocks whose size does not depend on the number of threads,
 //! which makes every result the same at any thread count.
 
+mod aligned;
 mod bridge;
 mod decompose;
 pub mod elementary;

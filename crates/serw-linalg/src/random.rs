@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use rand::{Rng as _, SeedableRng};
-use rand_distr::StandardNormal;
+pub use rand_distr::StandardNormal;
 
 /// The generator used everywhere. Its output is fixed by its definition, on every platform.
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;

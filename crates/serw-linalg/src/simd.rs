@@ -6,8 +6,9 @@
 
 use std::sync::LazyLock;
 
-use pulp::Arch;
+pub use pulp::{Arch, Scalar};
 
+pub use crate::aligned::Vectors;
 pub use crate::wide::{Isa, WIDE, Wide};
 
 /// Independent accumulators in a kernel: enough to fill the widest registers twice.
@@ -15,7 +16,7 @@ pub const LANES: usize = 16;
 
 /// The best instruction set, or the best up to `SERW_SIMD=scalar` or `avx2`, which is for
 /// measuring and testing the lower ones.
-pub(crate) static ARCH: LazyLock<Arch> = LazyLock::new(|| {
+static ARCH: LazyLock<Arch> = LazyLock::new(|| {
     let levels = match std::env::var("SERW_SIMD").as_deref() {
         Ok("scalar") => 1,
         Ok("avx2") => 2,
@@ -24,7 +25,13 @@ pub(crate) static ARCH: LazyLock<Arch> = LazyLock::new(|| {
     available().take(levels).last().expect("the baseline is always there")
 });
 
-pub(crate) fn available() -> impl Iterator<Item = Arch> {
+/// The instruction set that kernels use.
+pub fn best() -> Arch {
+    *ARCH
+}
+
+/// Every instruction set of this processor, from the baseline up.
+pub fn available() -> impl Iterator<Item = Arch> {
     let levels = [
         Some(Arch::Scalar),
         #[cfg(target_arch = "x86_64")]

@@ -1,81 +1,95 @@
 //! Explicit vectors, for kernels that compilers do not vectorise well from plain loops.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, BitAnd, Mul, Sub};
 
-use pulp::{Arch, Simd};
-
-use crate::simd::ARCH;
+use pulp::Simd;
 
 /// Lanes in a [`Wide`].
 pub const WIDE: usize = 32;
 
-/// An instruction set that this processor has.
-#[derive(Debug, Clone, Copy)]
-pub struct Isa(Arch);
-
-/// Evaluates an expression that is generic over pulp's instruction sets.
-macro_rules! with_simd {
-    ($isa:expr, |$simd:ident| $body:expr) => {
-        match $isa.0 {
-            #[cfg(target_arch = "x86_64")]
-            Arch::V4($simd) => $body,
-            #[cfg(target_arch = "x86_64")]
-            Arch::V3($simd) => $body,
-            _ => {
-                let $simd = pulp::Scalar;
-                $body
-            }
-        }
-    };
-}
-
-impl Isa {
-    /// The best one.
-    pub fn best() -> Self {
-        Self(*ARCH)
-    }
-
-    /// Every one, from the baseline up, so that tests can hold them equal.
-    pub fn available() -> Vec<Self> {
-        crate::simd::available().map(Self).collect()
-    }
-
-    /// As [`vectorized`](crate::simd::vectorized). The kernel sees this instruction set as a
-    /// constant, so operations on [`Wide`] compile to single instructions.
+/// An instruction set that this processor has. [`with_isa`](crate::with_isa) gives one.
+pub trait Isa: Simd {
+    /// Runs `kernel` compiled for this instruction set.
     #[inline(always)]
-    pub fn run<R>(self, kernel: impl FnOnce(Self) -> R) -> R {
-        match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Arch::V4(simd) => simd.vectorize(
-                #[inline(always)]
-                move || kernel(Self(Arch::V4(simd))),
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Arch::V3(simd) => simd.vectorize(
-                #[inline(always)]
-                move || kernel(Self(Arch::V3(simd))),
-            ),
-            _ => kernel(Self(Arch::Scalar)),
-        }
+    fn run<R>(self, kernel: impl FnOnce(Self) -> R) -> R {
+        self.vectorize(
+            #[inline(always)]
+            move || kernel(self),
+        )
     }
 
     /// A vector of these values.
     #[inline(always)]
-    pub fn wide<T>(self, lanes: [T; WIDE]) -> Wide<T> {
+    fn wide<T>(self, lanes: [T; WIDE]) -> Wide<T, Self> {
         Wide { isa: self, lanes }
     }
 
     /// A vector of one value.
     #[inline(always)]
-    pub fn splat<T: Copy>(self, value: T) -> Wide<T> {
+    fn splat<T: Copy>(self, value: T) -> Wide<T, Self> {
         self.wide([value; WIDE])
+    }
+
+    /// The bits of [`Wide::at_most`] for one register.
+    fn at_most(self, values: Self::f64s, limit: f64) -> u32;
+}
+
+impl Isa for pulp::Scalar {
+    #[inline(always)]
+    fn at_most(self, value: f64, limit: f64) -> u32 {
+        u32::from(value <= limit)
     }
 }
 
-/// [`WIDE`] numbers that are operated on together, inside [`Isa::run`]. None may be NaN.
+#[cfg(target_arch = "x86_64")]
+impl Isa for pulp::x86::V3 {
+    #[inline(always)]
+    fn at_most(self, values: Self::f64s, limit: f64) -> u32 {
+        let mask = self.cmp_le_f64x4(values, self.splat_f64x4(limit));
+        self.avx._mm256_movemask_pd(pulp::cast(mask)) as u32
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Isa for pulp::x86::V4 {
+    #[inline(always)]
+    fn at_most(self, values: Self::f64s, limit: f64) -> u32 {
+        u32::from(self.cmp_le_f64x8(values, self.splat_f64x8(limit)).0)
+    }
+}
+
+/// As [`vectorized`](crate::simd::vectorized), for a kernel that takes an [`Isa`]:
+/// `with_isa!(|isa| kernel(isa))`. A first argument chooses among [`available`](crate::simd::available).
+///
+/// It is a macro because the instruction set must be a type, which a closure cannot be generic over.
+#[macro_export]
+macro_rules! with_isa {
+    (|$isa:ident| $kernel:expr) => {
+        $crate::with_isa!($crate::simd::best(), |$isa| $kernel)
+    };
+    ($level:expr, |$isa:ident| $kernel:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Arch::V4(isa) => $crate::simd::Isa::run(
+                isa,
+                #[inline(always)]
+                |$isa| $kernel,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Arch::V3(isa) => $crate::simd::Isa::run(
+                isa,
+                #[inline(always)]
+                |$isa| $kernel,
+            ),
+            _ => $crate::simd::Isa::run($crate::simd::Scalar, |$isa| $kernel),
+        }
+    };
+}
+
+/// [`WIDE`] numbers that are operated on together. None may be NaN.
 #[derive(Debug, Clone, Copy)]
-pub struct Wide<T> {
-    isa: Isa,
+pub struct Wide<T, I> {
+    isa: I,
     /// The numbers.
     pub lanes: [T; WIDE],
 }
@@ -85,13 +99,9 @@ macro_rules! lanewise {
         $(#[$doc])*
         #[inline(always)]
         $visibility fn $name(mut self, other: Self) -> Self {
-            #[inline(always)]
-            fn apply<S: Simd>(simd: S, out: &mut [Lane; WIDE], other: &[Lane; WIDE]) {
-                for (out, &other) in S::$load_mut(out).0.iter_mut().zip(S::$load(other).0) {
-                    *out = simd.$operation(*out, other);
-                }
+            for (out, &other) in I::$load_mut(&mut self.lanes).0.iter_mut().zip(I::$load(&other.lanes).0) {
+                *out = self.isa.$operation(*out, other);
             }
-            with_simd!(self.isa, |simd| apply(simd, &mut self.lanes, &other.lanes));
             self
         }
     };
@@ -99,91 +109,97 @@ macro_rules! lanewise {
 
 macro_rules! wide {
     ($lane:ty, $load:ident, $load_mut:ident, $add:ident, $sub:ident, $mul:ident, $min:ident, $max:ident) => {
-        const _: () = {
-            type Lane = $lane;
+        impl<I: Isa> Add for Wide<$lane, I> {
+            type Output = Self;
+            lanewise!(add, $load, $load_mut, $add);
+        }
 
-            impl Add for Wide<Lane> {
-                type Output = Self;
-                lanewise!(add, $load, $load_mut, $add);
-            }
+        impl<I: Isa> Sub for Wide<$lane, I> {
+            type Output = Self;
+            lanewise!(sub, $load, $load_mut, $sub);
+        }
 
-            impl Sub for Wide<Lane> {
-                type Output = Self;
-                lanewise!(sub, $load, $load_mut, $sub);
-            }
+        impl<I: Isa> Mul for Wide<$lane, I> {
+            type Output = Self;
+            lanewise!(mul, $load, $load_mut, $mul);
+        }
 
-            impl Mul for Wide<Lane> {
-                type Output = Self;
-                lanewise!(mul, $load, $load_mut, $mul);
-            }
-
-            impl Wide<Lane> {
-                lanewise!(#[doc = "The smaller of each pair."] pub min, $load, $load_mut, $min);
-                lanewise!(#[doc = "The larger of each pair."] pub max, $load, $load_mut, $max);
-            }
-        };
+        impl<I: Isa> Wide<$lane, I> {
+            lanewise!(#[doc = "The smaller of each pair."] pub min, $load, $load_mut, $min);
+            lanewise!(#[doc = "The larger of each pair."] pub max, $load, $load_mut, $max);
+        }
     };
 }
 wide!(f64, as_simd_f64s, as_mut_simd_f64s, add_f64s, sub_f64s, mul_f64s, min_f64s, max_f64s);
 wide!(f32, as_simd_f32s, as_mut_simd_f32s, add_f32s, sub_f32s, mul_f32s, min_f32s, max_f32s);
 wide!(u32, as_simd_u32s, as_mut_simd_u32s, add_u32s, sub_u32s, mul_u32s, min_u32s, max_u32s);
 
-impl Wide<f64> {
+impl<I: Isa> BitAnd for Wide<u32, I> {
+    type Output = Self;
+    lanewise!(bitand, as_simd_u32s, as_mut_simd_u32s, and_u32s);
+}
+
+/// Combines registers by halves, which is the same order of lanes on every instruction set.
+macro_rules! folded {
+    ($wide:ident, $load_mut:ident, $operation:ident) => {{
+        let parts = I::$load_mut(&mut $wide.lanes).0;
+        for halving in 1..parts.len().ilog2() + 1 {
+            let half = parts.len() >> halving;
+            for k in 0..half {
+                parts[k] = $wide.isa.$operation(parts[k], parts[k + half]);
+            }
+        }
+        parts[0]
+    }};
+}
+
+impl<I: Isa> Wide<f64, I> {
     /// The smallest lane.
     #[inline(always)]
-    pub fn lowest(self) -> f64 {
-        #[inline(always)]
-        fn apply<S: Simd>(simd: S, lanes: &[f64; WIDE]) -> f64 {
-            let parts = S::as_simd_f64s(lanes).0;
-            let mut lowest = parts[0];
-            for &part in &parts[1..] {
-                lowest = simd.min_f64s(lowest, part);
-            }
-            simd.reduce_min_f64s(lowest)
-        }
-        with_simd!(self.isa, |simd| apply(simd, &self.lanes))
+    pub fn lowest(mut self) -> f64 {
+        self.isa.reduce_min_f64s(folded!(self, as_mut_simd_f64s, min_f64s))
     }
 
     /// Bit `k` says whether lane `k` is at most `limit`.
     #[inline(always)]
     pub fn at_most(self, limit: f64) -> u32 {
         let mut bits = 0;
-        match self.isa.0 {
-            #[cfg(target_arch = "x86_64")]
-            Arch::V4(simd) => {
-                for (k, &part) in self.lanes.as_chunks::<8>().0.iter().enumerate() {
-                    let mask = simd.cmp_le_f64x8(pulp::cast(part), simd.splat_f64x8(limit));
-                    bits |= u32::from(mask.0) << (8 * k);
-                }
-            }
-            #[cfg(target_arch = "x86_64")]
-            Arch::V3(simd) => {
-                for (k, &part) in self.lanes.as_chunks::<4>().0.iter().enumerate() {
-                    let mask = simd.cmp_le_f64x4(pulp::cast(part), simd.splat_f64x4(limit));
-                    bits |= (simd.avx._mm256_movemask_pd(pulp::cast(mask)) as u32) << (4 * k);
-                }
-            }
-            _ => {
-                self.lanes.iter().enumerate().for_each(|(k, &v)| bits |= u32::from(v <= limit) << k)
-            }
+        for (k, &part) in I::as_simd_f64s(&self.lanes).0.iter().enumerate() {
+            bits |= self.isa.at_most(part, limit) << (k * I::F64_LANES);
         }
         bits
     }
 }
 
-impl Wide<u32> {
+impl<I: Isa> Wide<f32, I> {
     /// The smallest lane.
     #[inline(always)]
-    pub fn lowest(self) -> u32 {
-        #[inline(always)]
-        fn apply<S: Simd>(simd: S, lanes: &[u32; WIDE]) -> u32 {
-            let parts = S::as_simd_u32s(lanes).0;
-            let mut lowest = parts[0];
-            for &part in &parts[1..] {
-                lowest = simd.min_u32s(lowest, part);
-            }
-            pulp::bytemuck::cast_slice(&[lowest]).iter().fold(u32::MAX, |low, &lane| low.min(lane))
-        }
-        with_simd!(self.isa, |simd| apply(simd, &self.lanes))
+    pub fn lowest(mut self) -> f32 {
+        self.isa.reduce_min_f32s(folded!(self, as_mut_simd_f32s, min_f32s))
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub fn sum(mut self) -> f32 {
+        self.isa.reduce_sum_f32s(folded!(self, as_mut_simd_f32s, add_f32s))
+    }
+
+    /// `2^x` for x from −126 to 128, exact at whole numbers and straight between them, so up to
+    /// 6.2% too high (Schraudolph 1999).
+    #[inline(always)]
+    pub fn rough_exp2(self) -> Self {
+        // From 512 on, a float's low 23 bits hold the rest in fixed point. Moved up by 9, the whole
+        // part becomes an exponent and the fraction a mantissa.
+        let fixed: [u32; WIDE] = pulp::cast((self + self.isa.splat(512.0 + 127.0)).lanes);
+        self.isa.wide(pulp::cast((self.isa.wide(fixed) * self.isa.splat(1 << 9)).lanes))
+    }
+}
+
+impl<I: Isa> Wide<u32, I> {
+    /// The smallest lane.
+    #[inline(always)]
+    pub fn lowest(mut self) -> u32 {
+        let lowest = [folded!(self, as_mut_simd_u32s, min_u32s)];
+        pulp::bytemuck::cast_slice(&lowest).iter().fold(u32::MAX, |low, &lane| low.min(lane))
     }
 }

@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, s};
 use serw_linalg::random::{gaussian, stream};
-use serw_linalg::simd::{Isa, WIDE, lanes, squared_distance};
-use serw_linalg::{Cholesky, nearest_orthogonal, par_product, svd, symmetric_eigen};
+use serw_linalg::simd::{Isa, WIDE, available, lanes, squared_distance};
+use serw_linalg::{Cholesky, nearest_orthogonal, par_product, svd, symmetric_eigen, with_isa};
 
 fn largest(errors: Array2<f64>) -> f64 {
     errors.fold(0.0, |largest: f64, error| largest.max(error.abs()))
@@ -44,8 +44,15 @@ fn every_instruction_set_gives_the_bits_of_plain_arithmetic() {
     let (xs, ys) = (values.row(0).to_vec(), values.row(1).to_vec());
     let (x, y): ([f64; WIDE], [f64; WIDE]) = (lanes(|k| xs[k]), lanes(|k| ys[k]));
     let whole: [u32; WIDE] = lanes(|k| xs[k].to_bits() as u32);
-    for isa in Isa::available() {
-        isa.run(|isa| {
+    let single: [f32; WIDE] = lanes(|k| 10.0 * x[k] as f32);
+    let mut halves = single.to_vec();
+    while halves.len() > 1 {
+        let upper = halves.split_off(halves.len() / 2);
+        halves.iter_mut().zip(upper).for_each(|(lower, upper)| *lower += upper);
+    }
+    let distance = squared_distance(&xs, &ys);
+    for level in available() {
+        with_isa!(level, |isa| {
             let (a, b) = (isa.wide(x), isa.wide(y));
             assert_eq!(
                 (a * b + a.min(b) - a.max(b)).lanes,
@@ -61,7 +68,13 @@ fn every_instruction_set_gives_the_bits_of_plain_arithmetic() {
                 Some(wrapped.lowest()),
                 whole.iter().map(|v| v.wrapping_sub(whole[5] + 1)).min()
             );
-            assert_eq!(isa.run(|_| squared_distance(&xs, &ys)), squared_distance(&xs, &ys));
+            assert_eq!((isa.wide(whole) & isa.splat(0xF0F)).lanes, whole.map(|v| v & 0xF0F));
+            assert_eq!(squared_distance(&xs, &ys), distance);
+            assert_eq!(isa.wide(single).sum(), halves[0]);
+            assert_eq!(isa.wide(single).lowest(), single.into_iter().fold(f32::MAX, f32::min));
+            for (rough, power) in isa.wide(single).rough_exp2().lanes.into_iter().zip(single) {
+                assert!((0.9999..1.062).contains(&(rough / power.exp2())), "2^{power}");
+            }
         });
     }
 }

@@ -25,7 +25,7 @@ pub use entropic::{EntropicGw, Loss, Potentials, SinkhornSolver, entropic_gw, gw
 pub use error::{Error, Result, check_finite, check_memory};
 pub use exact::{ExactSolver, exact_transport};
 pub use geometry::{Metric, PointCloud, Space, Weights, unit_rows};
-pub use gw::{gromov_wasserstein, gw_objective};
+pub use gw::{GwSpace, gromov_wasserstein, gw_objective};
 pub use lower_bound::{Strength, gw_lower_bound};
 pub use order::pair_quantiles;
 pub use procrustes::{Alignment, Procrustes};

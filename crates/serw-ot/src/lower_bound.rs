@@ -4,9 +4,8 @@ use ndarray::{Array2, ArrayView1, Axis, concatenate, s};
 use rayon::prelude::*;
 
 use crate::order::pair_quantiles;
-use crate::search::isometry::Eccentricities;
 use crate::support::Support;
-use crate::{LinearProblem, Metric, Result, Space, checkpoint, exact_transport};
+use crate::{GwSpace, LinearProblem, Metric, Result, Space, checkpoint, exact_transport};
 
 /// Which of Mémoli's bounds to compute. Each is at least the one before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,19 +43,26 @@ const BINS: usize = 127;
 /// # Ok::<(), serw_ot::Error>(())
 /// ```
 pub fn gw_lower_bound(x: &Space, y: &Space, strength: Strength) -> Result<f64> {
-    let (x, y) = &Support::new(x.weights(), y.weights()).spaces(x, y)?;
-    let mut bound = Eccentricities::new(x, y).lower_bound;
-    if strength >= Strength::Second {
-        let ((x_all, x_blur), (y_all, y_blur)) = (all_distances(x)?, all_distances(y)?);
-        // The triangle inequality allows for the rounding of each distance.
-        let distance = line_transport(&x_all, &y_all).sqrt() - x_blur - y_blur;
-        bound = bound.max(distance.max(0.0).powi(2));
+    GwSpace::new(x)?.lower_bound(&GwSpace::new(y)?, strength)
+}
+
+impl GwSpace {
+    /// [`gw_lower_bound`] between this space and `other`.
+    pub fn lower_bound(&self, other: &Self, strength: Strength) -> Result<f64> {
+        let (x, y) = Support::new(&self.weights, &other.weights).order(self, other);
+        let mut bound = x.eccentricities(y).lower_bound;
+        if strength >= Strength::Second {
+            let (x, y) = (x.all_distances()?, y.all_distances()?);
+            // The triangle inequality allows for the rounding of each distance.
+            let distance = line_transport(&x.values, &y.values).sqrt() - x.blur - y.blur;
+            bound = bound.max(distance.max(0.0).powi(2));
+        }
+        if strength == Strength::Third {
+            let solution = exact_transport(&local_problem(&x.space, &y.space)?)?;
+            bound = bound.max(solution.lower_bound.expect("exact transport has a bound"));
+        }
+        Ok(bound)
     }
-    if strength == Strength::Third {
-        let solution = exact_transport(&local_problem(x, y)?)?;
-        bound = bound.max(solution.lower_bound.expect("exact transport has a bound"));
-    }
-    Ok(bound)
 }
 
 /// Values in ascending order, each with a positive mass.
@@ -77,14 +83,23 @@ fn line_transport(x: &Distribution, y: &Distribution) -> f64 {
     total
 }
 
-/// The distribution of the distance between two random points, and the most by which a distance
-/// in it was rounded.
-fn all_distances(space: &Space) -> Result<(Distribution, f64)> {
+/// The distribution of the distance between two random points.
+#[derive(Debug)]
+pub(crate) struct AllDistances {
+    values: Distribution,
+    /// The most by which a distance was rounded.
+    blur: f64,
+}
+
+pub(crate) fn all_distances(space: &Space) -> Result<AllDistances> {
     let (len, weights) = (space.len(), space.weights());
     if len <= SORTED_POINTS {
         let distances = space.distances()?;
         let pairs = distances.indexed_iter().map(|((i, k), &d)| (d, weights[i] * weights[k]));
-        return Ok((sorted(pairs.collect()), 0.0));
+        let values = sorted(pairs.collect());
+        let ties = values.chunk_by(|p, q| p.0 == q.0);
+        let values = ties.map(|ties| (ties[0].0, ties.iter().map(|tie| tie.1).sum())).collect();
+        return Ok(AllDistances { values, blur: 0.0 });
     }
     let stored = space.stored_distances();
     let largest = match (stored, space.cloud().map(|cloud| cloud.metric())) {
@@ -130,7 +145,8 @@ fn all_distances(space: &Space) -> Result<(Distribution, f64)> {
     };
     let parts = (0..tasks).into_par_iter().map(histogram).collect::<Result<Vec<_>>>()?;
     let cell = |k: usize| ((k as f64 + 0.5) * width, parts.iter().map(|part| part[k]).sum());
-    Ok(((0..cells).map(cell).filter(|cell| cell.1 > 0.0).collect(), 0.5 * width))
+    let values = (0..cells).map(cell).filter(|cell| cell.1 > 0.0).collect();
+    Ok(AllDistances { values, blur: 0.5 * width })
 }
 
 /// Transport between the points, at a cost of at most the squared 2-Wasserstein distance between

@@ -35,17 +35,27 @@ impl Image {
 
     /// Each new pixel is the mean of those that it covers.
     pub(crate) fn resized(&self, width: usize, height: usize) -> Self {
+        if (width, height) == (self.width, self.height) {
+            return self.clone();
+        }
         let columns: Vec<_> = (0..width).map(|x| covered(x, width, self.width)).collect();
         let mut pixels = Vec::with_capacity(width * height);
         for rows in (0..height).map(|y| covered(y, height, self.height)) {
+            let mut sums = vec![[0u32; 3]; self.width];
+            for row in
+                self.pixels[rows.start * self.width..rows.end * self.width].chunks(self.width)
+            {
+                let channels = sums.as_flattened_mut().iter_mut().zip(row.as_flattened());
+                channels.for_each(|(sum, &channel)| *sum += u32::from(channel));
+            }
             pixels.extend(columns.iter().map(|columns| {
-                let block =
-                    rows.clone().flat_map(|y| &self.pixels[y * self.width..][columns.clone()]);
-                let add = |sum: [usize; 3], pixel: &Colour| {
-                    std::array::from_fn(|c| sum[c] + usize::from(pixel[c]))
-                };
-                let count = rows.len() * columns.len();
-                block.fold([count / 2; 3], add).map(|sum| (sum / count) as u8)
+                let add =
+                    |sum: [f32; 3], part: &[u32; 3]| [0, 1, 2].map(|c| sum[c] + part[c] as f32);
+                let share = ((rows.len() * columns.len()) as f32).recip();
+                sums[columns.clone()]
+                    .iter()
+                    .fold([0.0; 3], add)
+                    .map(|sum| (sum * share + 0.5) as u8)
             }));
         }
         Self { width, height, pixels }

@@ -3,9 +3,9 @@
 use ndarray::Array2;
 use serw_embed::{Distortion, distortion};
 use serw_ot::{
-    EntropicGw, Error, ExactSolver, LinearProblem, Loss, Result, SinkhornSolver, Solution, Space,
-    Stop, Strength, Weights, entropic_gw, gromov_wasserstein, gw_lower_bound, require,
-    rotation_invariant_sgw, sliced_gw, subspace_robust,
+    EntropicGw, Error, ExactSolver, GwSpace, LinearProblem, Loss, Result, SinkhornSolver, Solution,
+    Stop, Strength, Weights, entropic_gw, require, rotation_invariant_sgw, sliced_gw,
+    subspace_robust,
 };
 
 use crate::robust::{self, SharedSpace};
@@ -63,14 +63,16 @@ pub fn compare(x: &Prepared, y: &Prepared, method: Method) -> Result<Comparison>
             (transport(&problem, method, options)?, None)
         }
         Method::Gw => {
-            let (x, y) = &both(x, y, Prepared::space)?;
-            (bounded(gromov_wasserstein(x, y, &search)?, x, y, options)?, None)
+            let (x, y) = &both(x, y, Prepared::gw_space)?;
+            (bounded(x.compare(y, &search)?, x, y, options)?, None)
         }
         Method::EntropicGw => {
-            let (x, y, Options { epsilon, loss, .. }) = (&x.space()?, &y.space()?, options);
-            let solution =
-                entropic_gw(x, y, &EntropicGw { epsilon: *epsilon, loss: *loss, search })?;
-            (if *loss == Loss::Square { bounded(solution, x, y, options)? } else { solution }, None)
+            let settings = EntropicGw { epsilon: options.epsilon, loss: options.loss, search };
+            let mut solution = entropic_gw(&x.space()?, &y.space()?, &settings)?;
+            if options.loss == Loss::Square {
+                solution = bounded(solution, &*x.gw_space()?, &*y.gw_space()?, options)?;
+            }
+            (solution, None)
         }
         Method::Sgw if options.rotation_invariant => {
             (rotation_invariant_sgw(&x.space()?, &y.space()?, options.projections, &search)?, None)
@@ -103,11 +105,11 @@ pub fn compare(x: &Prepared, y: &Prepared, method: Method) -> Result<Comparison>
 }
 
 /// Prepares both sides, at the same time if they are large enough to pay for a second thread.
-fn both<'a>(
+fn both<'a, T: Send>(
     x: &Prepared<'a>,
     y: &Prepared<'a>,
-    prepare: fn(&Prepared<'a>) -> Result<Space>,
-) -> Result<(Space, Space)> {
+    prepare: fn(&Prepared<'a>) -> Result<T>,
+) -> Result<(T, T)> {
     let (x, y) = match x.data().values.len().min(y.data().values.len()) {
         ..50_000 => (prepare(x), prepare(y)),
         _ => rayon::join(|| prepare(x), || prepare(y)),
@@ -116,12 +118,12 @@ fn both<'a>(
 }
 
 /// Adds Mémoli's second bound, which costs a small part of a solve, or on request the third.
-fn bounded(solution: Solution, x: &Space, y: &Space, options: &Options) -> Result<Solution> {
+fn bounded(solution: Solution, x: &GwSpace, y: &GwSpace, options: &Options) -> Result<Solution> {
     if solution.stop == Stop::Optimal {
         return Ok(solution);
     }
     let strength = if options.certify { Strength::Third } else { Strength::Second };
-    Ok(solution.with_lower_bound(gw_lower_bound(x, y, strength)?))
+    Ok(solution.with_lower_bound(x.lower_bound(y, strength)?))
 }
 
 /// Transport at a given `cost`, in which `inf` forbids a pair. Absent weights are uniform.

@@ -1,11 +1,11 @@
 //! A data set, and what is derived from it once for many comparisons.
 
 use std::borrow::Cow;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use ndarray::Array2;
 use serw_embed::{Embedding, embed, geodesic};
-use serw_ot::{Error, Result, Space, Weights, check_finite, require};
+use serw_ot::{Error, GwSpace, Result, Space, Weights, check_finite, require};
 
 use crate::scaling::{Scaling, scale};
 use crate::{Metric, Options};
@@ -41,6 +41,7 @@ pub struct Prepared<'a> {
     data: Cow<'a, Data>,
     options: &'a Options,
     spaces: Memo<Metric, Space>,
+    gw_space: Memo<(), Arc<GwSpace>>,
     embeddings: Memo<usize, Embedding>,
     notices: Mutex<Vec<String>>,
 }
@@ -56,6 +57,7 @@ impl<'a> Prepared<'a> {
             data,
             options,
             spaces: Memo::default(),
+            gw_space: Memo::default(),
             embeddings: Memo::default(),
             notices: Mutex::default(),
         }
@@ -74,6 +76,11 @@ impl<'a> Prepared<'a> {
     /// The distances within the set.
     pub fn space(&self) -> Result<Space> {
         self.space_under(Metric::Euclidean)
+    }
+
+    /// [`Prepared::space`] with what GW derives from it.
+    pub(crate) fn gw_space(&self) -> Result<Arc<GwSpace>> {
+        self.gw_space.get((), || GwSpace::new(&self.space()?).map(Arc::new))
     }
 
     /// The set under the ground cost of transport in one space.

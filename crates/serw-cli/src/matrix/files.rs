@@ -32,6 +32,8 @@ pub struct Files<'a> {
 pub struct Counts {
     solved: u64,
     reused: u64,
+    /// For reading the files and solving.
+    seconds: f64,
 }
 
 impl fmt::Display for Counts {
@@ -58,7 +60,8 @@ impl<'a> Files<'a> {
 
     /// The fingerprint of each file that could be read, the counts, and the readers' notices.
     pub fn finish(self) -> (Vec<Option<String>>, Counts, BTreeSet<String>) {
-        let counts = Counts { solved: self.bar.position(), reused: self.recalled.into_inner() };
+        let (solved, reused) = (self.bar.position(), self.recalled.into_inner());
+        let counts = Counts { solved, reused, seconds: self.bar.elapsed().as_secs_f64() };
         let notices = self.notices.into_inner().expect("no panic holds the lock");
         (self.fingerprints.into_iter().map(OnceLock::into_inner).collect(), counts, notices)
     }

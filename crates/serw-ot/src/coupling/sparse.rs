@@ -26,7 +26,10 @@ pub struct Plan {
 impl Plan {
     /// Sums flows between the same points and drops those with no mass.
     pub(crate) fn new(shape: (usize, usize), mut flows: Vec<Flow>) -> Self {
-        flows.sort_by_key(|flow| (flow.source, flow.target));
+        if !flows.is_sorted_by_key(|flow| (flow.source, flow.target)) {
+            let by_target = grouped(&flows, shape.1, |flow| flow.target);
+            flows = grouped(&by_target, shape.0, |flow| flow.source);
+        }
         flows.dedup_by(|later, first| {
             let same = (later.source, later.target) == (first.source, first.target);
             first.mass += if same { later.mass } else { 0.0 };
@@ -46,10 +49,15 @@ impl Plan {
 
     /// The coupling that pairs equal quantiles of two weighted lists: the optimal one on a line.
     pub(crate) fn quantile(x: &[f64], a: &[f64], y: &[f64], b: &[f64]) -> Self {
+        Self::in_order(&ascending(x), a, &ascending(y), b)
+    }
+
+    /// [`Plan::quantile`], from each list's indices in ascending order.
+    pub(crate) fn in_order(x: &[usize], a: &[f64], y: &[usize], b: &[f64]) -> Self {
         let mut flows = Vec::with_capacity(a.len() + b.len());
         pair_quantiles(
-            ascending(x).into_iter().map(|i| (i, a[i])),
-            ascending(y).into_iter().map(|j| (j, b[j])),
+            x.iter().map(|&i| (i, a[i])),
+            y.iter().map(|&j| (j, b[j])),
             |source, target, mass| flows.push(Flow { source, target, mass }),
         );
         Self::new((a.len(), b.len()), flows)
@@ -106,10 +114,42 @@ impl Plan {
         Self::new(shape, flows.collect())
     }
 
+    /// The entries of `self − earlier` that are not 0, by target.
+    pub(crate) fn changes_from(&self, earlier: &Self) -> Vec<Flow> {
+        let cell = |flow: &Flow| (flow.source, flow.target);
+        let undone = |flow: &Flow| Flow { mass: -flow.mass, ..*flow };
+        let (mut changes, mut earlier) =
+            (Vec::with_capacity(2 * self.flows.len()), earlier.flows.iter().peekable());
+        for flow in &self.flows {
+            while let Some(gone) = earlier.next_if(|old| cell(old) < cell(flow)) {
+                changes.push(undone(gone));
+            }
+            let before = earlier.next_if(|old| cell(old) == cell(flow)).map_or(0.0, |old| old.mass);
+            if flow.mass != before {
+                changes.push(Flow { mass: flow.mass - before, ..*flow });
+            }
+        }
+        changes.extend(earlier.map(undone));
+        grouped(&changes, self.shape.1, |flow| flow.target)
+    }
+
     /// `(1 − share) · self + share · other`.
     pub(crate) fn blend(&self, other: &Self, share: f64) -> Self {
         let scaled = |factor: f64| move |flow: &Flow| Flow { mass: flow.mass * factor, ..*flow };
         let kept = self.flows().iter().map(scaled(1.0 - share));
         Self::new(self.shape, kept.chain(other.flows().iter().map(scaled(share))).collect())
     }
+}
+
+/// A stable counting sort by `key`, which is below `keys`.
+fn grouped(flows: &[Flow], keys: usize, key: impl Fn(&Flow) -> usize) -> Vec<Flow> {
+    let mut places = vec![0; keys + 1];
+    flows.iter().for_each(|flow| places[key(flow) + 1] += 1);
+    (0..keys).for_each(|k| places[k + 1] += places[k]);
+    let mut sorted = flows.to_vec();
+    for flow in flows {
+        sorted[places[key(flow)]] = *flow;
+        places[key(flow)] += 1;
+    }
+    sorted
 }

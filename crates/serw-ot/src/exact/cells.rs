@@ -87,7 +87,12 @@ impl Cells {
 
     /// Tightens the bounds to `prices`, anchoring each cell at the rows that hold its columns.
     #[inline(always)]
-    pub fn tighten(&mut self, isa: Isa, prices: &[f64], holder: impl Fn(usize) -> Option<usize>) {
+    pub fn tighten(
+        &mut self,
+        isa: impl Isa,
+        prices: &[f64],
+        holder: impl Fn(usize) -> Option<usize>,
+    ) {
         for (index, cell) in self.cells.iter().enumerate() {
             let (group, lane) = (&mut self.groups[index / CHUNK], index % CHUNK);
             let (mut sum, mut count) = ([0.0; MAX_DIM], 0.0);
@@ -111,7 +116,7 @@ impl Cells {
     #[inline(always)]
     pub fn shortlist(
         &self,
-        isa: Isa,
+        isa: impl Isa,
         row: usize,
         prices: &[f64],
         visit: &mut Visit,
@@ -164,7 +169,7 @@ impl Cells {
 
 impl Cell {
     #[inline(always)]
-    fn costs(&self, isa: Isa, x: &Point) -> Wide<f64> {
+    fn costs<I: Isa>(&self, isa: I, x: &Point) -> Wide<f64, I> {
         let mut costs = isa.splat(0.0);
         for (&x, &ys) in x.iter().zip(&self.coordinates) {
             let offsets = isa.splat(x) - isa.wide(ys);
@@ -185,7 +190,7 @@ impl Cell {
 
 impl Group {
     #[inline(always)]
-    fn bounds(&self, isa: Isa, x: &Point) -> Wide<f64> {
+    fn bounds<I: Isa>(&self, isa: I, x: &Point) -> Wide<f64, I> {
         let mut bounds = isa.wide(self.base);
         for (axis, &x) in x.iter().enumerate() {
             let (x, anchor) = (isa.splat(x), isa.wide(self.anchor[axis]));

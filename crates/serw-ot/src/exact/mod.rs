@@ -15,6 +15,7 @@ pub(crate) use coarse::coarse_prices;
 use market::Market;
 use scaling::Accuracy;
 pub(crate) use small::LARGEST as SMALL;
+use small::SmallSolver;
 
 use crate::cost::Cost;
 use crate::support::Support;
@@ -44,8 +45,7 @@ pub fn exact_transport(problem: &LinearProblem) -> Result<Solution> {
 pub struct ExactSolver {
     max_phases: Option<usize>,
     last: Option<Last>,
-    /// The prices of the last small assignment.
-    small_prices: Vec<f64>,
+    small: SmallSolver,
 }
 
 #[derive(Debug, Clone)]
@@ -115,15 +115,10 @@ impl ExactSolver {
         weights: (&Weights, &Weights),
         tolerance: f64,
     ) -> Result<Plan> {
-        let (n, m) = cost.shape();
         if let Cost::Single(cost) = cost
-            && n == m
-            && (2..=SMALL).contains(&n)
-            && weights.0.is_uniform()
-            && weights.1.is_uniform()
-            && let Some(targets) = small::assign(cost, &mut self.small_prices, tolerance)
+            && let Some(plan) = self.small.step(cost, weights, tolerance)
         {
-            return Ok(Plan::assignment(&targets));
+            return Ok(plan);
         }
         let mut market = self.open(cost, weights)?;
         market.settle(Accuracy::Slack(tolerance), None)?;
@@ -137,8 +132,9 @@ impl ExactSolver {
         prices: impl FnOnce() -> Result<Vec<f64>>,
     ) -> Result<()> {
         if self.last.is_none() {
-            let coupling = Plan::new((a.len(), b.len()), Vec::new());
-            self.last = Some(Last { weights: (a.clone(), b.clone()), prices: prices()?, coupling });
+            let (prices, coupling) = (prices()?, Plan::new((a.len(), b.len()), Vec::new()));
+            self.small.prices = from_zero(prices.clone());
+            self.last = Some(Last { weights: (a.clone(), b.clone()), prices, coupling });
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use serw_linalg::simd::{Isa, max, min};
+use serw_linalg::with_isa;
 
 use super::market::{Market, Parcel};
 use super::shortlist::{CHUNK, ones};
@@ -164,26 +165,23 @@ impl Search {
         for k in 0..self.unfilled.len() {
             self.relax(market, row, offset, self.unfilled[k], costs[self.unfilled[k]]);
         }
-        Isa::best().run(
-            #[inline(always)]
-            |isa| {
-                let (chunks, rest) = costs.as_chunks::<CHUNK>();
-                for (k, (costs, prices)) in
-                    chunks.iter().zip(market.prices.as_chunks::<CHUNK>().0).enumerate()
-                {
-                    let known = isa.wide(self.distances.as_chunks::<CHUNK>().0[k]);
-                    let distances = isa.splat(offset) + (isa.wide(*costs) + isa.wide(*prices));
-                    let limit = known.min(isa.splat(min(self.goal.1, f64::MAX)));
-                    let gains = distances.max(isa.splat(self.now)) - limit;
-                    for lane in ones(gains.at_most(-f64::from_bits(1))) {
-                        self.relax(market, row, offset, k * CHUNK + lane, costs[lane]);
-                    }
+        with_isa!(|isa| {
+            let (chunks, rest) = costs.as_chunks::<CHUNK>();
+            for (k, (costs, prices)) in
+                chunks.iter().zip(market.prices.as_chunks::<CHUNK>().0).enumerate()
+            {
+                let known = isa.wide(self.distances.as_chunks::<CHUNK>().0[k]);
+                let distances = isa.splat(offset) + (isa.wide(*costs) + isa.wide(*prices));
+                let limit = known.min(isa.splat(min(self.goal.1, f64::MAX)));
+                let gains = distances.max(isa.splat(self.now)) - limit;
+                for lane in ones(gains.at_most(-f64::from_bits(1))) {
+                    self.relax(market, row, offset, k * CHUNK + lane, costs[lane]);
                 }
-                for (lane, &cost) in rest.iter().enumerate() {
-                    self.relax(market, row, offset, chunks.len() * CHUNK + lane, cost);
-                }
-            },
-        );
+            }
+            for (lane, &cost) in rest.iter().enumerate() {
+                self.relax(market, row, offset, chunks.len() * CHUNK + lane, cost);
+            }
+        });
         self.whole_row = costs;
     }
 

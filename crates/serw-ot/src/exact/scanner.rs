@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayViewMut2};
 use rayon::prelude::*;
-use serw_linalg::simd::Isa;
+use serw_linalg::with_isa;
 
 use super::cells::{Cells, MAX_DIM, Visit};
 use super::shortlist::Shortlist;
@@ -73,10 +73,7 @@ impl<'a> Scanner<'a> {
     pub fn tighten(&mut self, prices: &[f64], holder: impl Fn(usize) -> Option<usize>) {
         self.scans_since_tightened = 0;
         if let Some(cells) = &mut self.cells {
-            Isa::best().run(
-                #[inline(always)]
-                |isa| cells.tighten(isa, prices, holder),
-            );
+            with_isa!(|isa| cells.tighten(isa, prices, holder));
         }
     }
 
@@ -126,27 +123,24 @@ impl<'a> Scanner<'a> {
                 ArrayViewMut2::from_shape((rows.len(), width), buffer).expect("resized"),
             );
         }
-        Isa::best().run(
-            #[inline(always)]
-            |isa| {
-                for (index, &row) in rows.iter().enumerate() {
-                    let list = match (&self.cells, &cost) {
-                        (Some(cells), _) => cells.shortlist(isa, row, prices, visit, found),
-                        (_, Cost::Single(cost)) => {
-                            let costs = cost.row(row).to_slice().expect("row-major");
-                            Shortlist::select(isa, row, costs, prices, |k| k as u32, found)
-                        }
-                        _ => {
-                            let costs = match &cost {
-                                Cost::Double(cost) => cost.row(row).to_slice().expect("row-major"),
-                                _ => &buffer[index * width..][..width],
-                            };
-                            Shortlist::select(isa, row, costs, prices, |k| k as u32, found)
-                        }
-                    };
-                    deliver(row, list);
-                }
-            },
-        );
+        with_isa!(|isa| {
+            for (index, &row) in rows.iter().enumerate() {
+                let list = match (&self.cells, &cost) {
+                    (Some(cells), _) => cells.shortlist(isa, row, prices, visit, found),
+                    (_, Cost::Single(cost)) => {
+                        let costs = cost.row(row).to_slice().expect("row-major");
+                        Shortlist::select(isa, row, costs, prices, |k| k as u32, found)
+                    }
+                    _ => {
+                        let costs = match &cost {
+                            Cost::Double(cost) => cost.row(row).to_slice().expect("row-major"),
+                            _ => &buffer[index * width..][..width],
+                        };
+                        Shortlist::select(isa, row, costs, prices, |k| k as u32, found)
+                    }
+                };
+                deliver(row, list);
+            }
+        });
     }
 }

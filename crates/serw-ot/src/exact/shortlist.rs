@@ -62,7 +62,7 @@ impl Shortlist {
     /// Lists the cheapest of `costs + prices`. Entry `k` of both belongs to column `column(k)`.
     #[inline(always)]
     pub fn select<T: Real>(
-        isa: Isa,
+        isa: impl Isa,
         row: usize,
         costs: &[T],
         prices: &[f64],
@@ -106,14 +106,14 @@ impl Shortlist {
 }
 
 #[inline(always)]
-fn values<T: Real>(isa: Isa, costs: &[T; CHUNK], prices: &[f64; CHUNK]) -> Wide<f64> {
+fn values<T: Real, I: Isa>(isa: I, costs: &[T; CHUNK], prices: &[f64; CHUNK]) -> Wide<f64, I> {
     isa.wide(lanes(|lane| costs[lane].into())) + isa.wide(*prices)
 }
 
 /// A value with about [`LISTED`] of a row's `len` values at or below it, from the lowest value in
 /// each lane: a quickselect on bit masks.
 #[inline(always)]
-pub(super) fn threshold(lowest: Wide<f64>, len: usize) -> f64 {
+pub(super) fn threshold(lowest: Wide<f64, impl Isa>, len: usize) -> f64 {
     // In a long row some of the lowest values share a lane, so fewer lanes cover as many values.
     let rank = if len <= CHUNK { LISTED } else { LISTED * 3 / 4 } as u32;
     let (mut candidates, mut threshold) = (lowest.at_most(f64::MAX), f64::INFINITY);
@@ -132,7 +132,12 @@ pub(super) fn threshold(lowest: Wide<f64>, len: usize) -> f64 {
 
 /// Appends the values at or below `limit`, with their indices counted from `first`.
 #[inline(always)]
-pub(super) fn collect(values: Wide<f64>, limit: f64, first: usize, found: &mut Vec<(f64, u32)>) {
+pub(super) fn collect(
+    values: Wide<f64, impl Isa>,
+    limit: f64,
+    first: usize,
+    found: &mut Vec<(f64, u32)>,
+) {
     for lane in ones(values.at_most(limit)) {
         found.push((values.lanes[lane], (first + lane) as u32));
     }

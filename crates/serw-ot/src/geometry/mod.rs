@@ -6,7 +6,7 @@ mod space;
 mod weights;
 
 pub(crate) use hierarchy::Hierarchy;
-pub(crate) use points::row_major;
 pub use points::{Metric, PointCloud, unit_rows};
+pub(crate) use points::{row, row_major};
 pub use space::Space;
 pub use weights::Weights;

@@ -84,7 +84,7 @@ impl Space {
         match (self.stored_distances(), self.cloud()) {
             (Some(all), _) => {
                 let mut entries = Vec::with_capacity(shape.0 * shape.1);
-                for row in indices.iter().map(|&i| super::points::row(all, i)) {
+                for row in indices.iter().map(|&i| super::row(all, i)) {
                     entries.extend(indices.iter().map(|&k| row[k]));
                 }
                 Ok(Array2::from_shape_vec(shape, entries).expect("square"))
@@ -144,16 +144,22 @@ impl Space {
     pub fn stored_distances(&self) -> Option<&Array2<f64>> {
         match &*self.geometry {
             Geometry::Matrix { distances, .. } => Some(distances),
-            Geometry::Points { cloud, .. }
-                if cloud.is_low_dimensional() || self.len() > CACHED_POINTS =>
-            {
-                None
+            Geometry::Points { cloud, cache } => {
+                if !cloud.is_low_dimensional() && self.len() <= CACHED_POINTS {
+                    self.store_distances();
+                }
+                cache.get()
             }
-            Geometry::Points { cloud, cache } => cache.get().or_else(|| {
-                // Not inside `get_or_init`: a waiting rayon thread may take a task that asks again.
-                let distances = all_distances(cloud);
-                Some(cache.get_or_init(|| distances))
-            }),
+        }
+    }
+
+    /// Computes and keeps the whole matrix, even where a distance costs little.
+    pub(crate) fn store_distances(&self) {
+        if let Geometry::Points { cloud, cache } = &*self.geometry
+            && cache.get().is_none()
+        {
+            // Not `get_or_init`: a waiting rayon thread may take a task that asks again.
+            drop(cache.set(all_distances(cloud)));
         }
     }
 
@@ -242,6 +248,9 @@ impl Space {
 
     /// The distances from point `i`.
     pub(crate) fn distance_row(&self, i: usize) -> Vec<f64> {
+        if let Some(distances) = self.stored_distances() {
+            return super::row(distances, i).to_vec();
+        }
         let mut row = Array2::zeros((1, self.len()));
         self.distance_rows(&[i], row.view_mut());
         row.into_raw_vec_and_offset().0

@@ -7,7 +7,7 @@
 use ndarray::Array2;
 
 use super::landmarks::Trail;
-use crate::order::arg_max;
+use crate::order::{arg_max, ascending};
 use crate::{Flow, LinearProblem, Metric, Plan, Result, Space, exact_transport};
 
 /// Relative differences of distance below which two spaces may be copies. It allows for a copy
@@ -28,36 +28,52 @@ pub(crate) struct Eccentricities {
     pub lower_bound: f64,
 }
 
-impl Eccentricities {
-    pub fn new(x: &Space, y: &Space) -> Self {
-        let measure = |space: &Space| {
-            let squares = space.squared_eccentricities();
-            let mean = squares.iter().zip(space.weights().iter()).map(|(e, a)| e * a).sum::<f64>();
-            (squares.into_iter().map(f64::sqrt).collect::<Vec<_>>(), mean)
-        };
-        let ((x_values, x_scale), (y_values, y_scale)) = (measure(x), measure(y));
-        let coupling = Plan::quantile(&x_values, x.weights(), &y_values, y.weights());
-        let lower_bound = coupling.total(|i, j| (x_values[i] - y_values[j]).powi(2));
-        let centre = arg_max(&x_values.iter().map(|value| -value).collect::<Vec<_>>());
-        let mut distances = x.distance_row(centre);
+/// One space's eccentricities.
+#[derive(Debug)]
+pub(crate) struct Radii {
+    values: Vec<f64>,
+    order: Vec<usize>,
+    pub squared_scale: f64,
+    pub typical_square: f64,
+}
+
+impl Radii {
+    pub fn new(space: &Space) -> Self {
+        let squares = space.squared_eccentricities();
+        let squared_scale = squares.iter().zip(space.weights().iter()).map(|(e, a)| e * a).sum();
+        let values: Vec<f64> = squares.into_iter().map(f64::sqrt).collect();
+        let order = ascending(&values);
+        let mut distances = space.distance_row(order[0]);
         distances.retain(|&distance| distance > 0.0);
         let typical_square = match distances.len() {
-            0 => x_scale,
+            0 => squared_scale,
             len => distances.select_nth_unstable_by((len - 1) / 2, f64::total_cmp).1.powi(2),
         };
-        Self {
-            typical_square,
-            x: x_values,
-            y: y_values,
-            squared_scales: (x_scale, y_scale),
-            coupling,
-            lower_bound,
-        }
+        Self { values, order, squared_scale, typical_square }
     }
 
-    /// The most eccentric point of each space.
-    pub fn outermost(&self) -> (usize, usize) {
-        (arg_max(&self.x), arg_max(&self.y))
+    /// The most eccentric point.
+    pub fn outermost(&self) -> usize {
+        arg_max(&self.values)
+    }
+}
+
+impl Eccentricities {
+    pub fn new(x: &Space, y: &Space) -> Self {
+        Self::between((x, &Radii::new(x)), (y, &Radii::new(y)))
+    }
+
+    pub fn between((x, x_radii): (&Space, &Radii), (y, y_radii): (&Space, &Radii)) -> Self {
+        let (x_values, y_values) = (x_radii.values.clone(), y_radii.values.clone());
+        let coupling = Plan::in_order(&x_radii.order, x.weights(), &y_radii.order, y.weights());
+        Self {
+            lower_bound: coupling.total(|i, j| (x_values[i] - y_values[j]).powi(2)),
+            typical_square: x_radii.typical_square,
+            squared_scales: (x_radii.squared_scale, y_radii.squared_scale),
+            x: x_values,
+            y: y_values,
+            coupling,
+        }
     }
 
     /// The match between `x` and `y` if they look like copies, to be judged by its objective.

@@ -1,7 +1,5 @@
 //! Matching a few far-apart points of one space into another, by beam search.
 
-use std::collections::HashMap;
-
 use serw_linalg::simd::vectorized;
 
 use crate::Space;
@@ -31,29 +29,27 @@ impl Trail {
     ) -> Option<Self> {
         let mut trails = vec![Self::default()];
         let mut x_rows: Vec<Vec<f64>> = Vec::new();
-        let mut y_rows: HashMap<usize, Vec<f64>> = HashMap::new();
-        let mut terms = 0;
+        let mut y_rows: Vec<Vec<f64>> = vec![Vec::new(); y.len()];
+        let (mut terms, mut errors) = (0, vec![0.0; y.len()]);
         for (landmark, distances) in x.landmarks(arg_max(&x_signs[0])).take(length) {
             terms += x_signs.len() + x_rows.len();
             // As (error, trail, twin), from the best. The first few terms may stray further.
             let mut steps: Vec<(f64, usize, usize)> = Vec::new();
             let mut worst = limit * (terms + 4) as f64;
             for (index, trail) in trails.iter().enumerate() {
-                let twins = trail.pairs.iter().map(|pair| &y_rows[&pair.1]);
-                let mut errors = vec![trail.error; y.len()];
-                for (own, theirs) in x_signs.iter().chain(&x_rows).zip(y_signs.iter().chain(twins))
-                {
-                    let own = own[landmark];
-                    vectorized(
-                        #[inline(always)]
-                        || {
-                            errors
-                                .iter_mut()
-                                .zip(theirs)
-                                .for_each(|(error, value)| *error += (value - own).powi(2))
-                        },
-                    );
-                }
+                let twins = trail.pairs.iter().map(|pair| &y_rows[pair.1]);
+                errors.fill(trail.error);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (own, theirs) in
+                            x_signs.iter().chain(&x_rows).zip(y_signs.iter().chain(twins))
+                        {
+                            let (own, pairs) = (own[landmark], errors.iter_mut().zip(theirs));
+                            pairs.for_each(|(error, value)| *error += (value - own).powi(2));
+                        }
+                    },
+                );
                 for (twin, &error) in errors.iter().enumerate() {
                     if error < worst {
                         steps.insert(
@@ -66,8 +62,9 @@ impl Trail {
                 }
             }
             let extend = |&(error, index, twin): &(f64, usize, usize)| {
-                let row = || y.distance_row(twin).into_iter().map(|d| d * stretch).collect();
-                y_rows.entry(twin).or_insert_with(row);
+                if y_rows[twin].is_empty() {
+                    y_rows[twin] = y.distance_row(twin).into_iter().map(|d| d * stretch).collect();
+                }
                 Self { pairs: [&trails[index].pairs[..], &[(landmark, twin)]].concat(), error }
             };
             trails = steps.iter().map(extend).collect();

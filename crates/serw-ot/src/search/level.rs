@@ -11,6 +11,9 @@ use crate::{ExactSolver, Metric, Plan, PointCloud, Result, Weights};
 /// From this many points, the first step takes its prices from clusters.
 const CLUSTERED_START: usize = 2000;
 
+/// From this many points, skipping cells beats reading whole rows.
+const CELLS_FROM: usize = 257;
+
 /// Two weighted sets of features, ready for repeated linear transport.
 pub(crate) struct Level<'a> {
     x: ArrayView2<'a, f64>,
@@ -40,7 +43,7 @@ impl<'a> Level<'a> {
     pub fn new(x: Side<'a>, y: Side<'a>, rank: usize) -> Self {
         let weights = (x.weights, y.weights);
         let (x, y) = (x.features.slice_move(s![.., ..rank]), y.features.slice_move(s![.., ..rank]));
-        let cloud = (rank <= 3 && y.nrows() > crate::exact::SMALL)
+        let cloud = (rank <= 3 && y.nrows() >= CELLS_FROM)
             .then(|| PointCloud::new(y.to_owned(), Metric::SqEuclidean).ok());
         let targets = match cloud.flatten() {
             Some(cloud) => Targets::Cloud(Box::new(cloud)),

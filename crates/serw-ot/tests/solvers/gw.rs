@@ -1,6 +1,6 @@
 use ndarray::array;
 use serw_linalg::random::stream;
-use serw_ot::{Search, Stop, gromov_wasserstein};
+use serw_ot::{GwSpace, LinearProblem, Search, Stop, exact_transport, gromov_wasserstein};
 
 use crate::*;
 
@@ -209,4 +209,75 @@ fn a_huge_distance_to_one_point_hides_nothing_of_the_rest() {
     };
     let objective = |far| solve(&with_stray(0, far), &with_stray(1, far)).objective;
     assert_close(objective(1e9), objective(20.0), 0.02);
+}
+
+#[test]
+fn a_prepared_space_gives_each_pair_what_it_would_get_alone() {
+    let mut rng = stream(8, 0);
+    let spaces = [(9, 0), (9, 0), (40, 3), (70, 1), (600, 0)].map(|(n, kind)| {
+        space(&gaussian(n, 3, &mut rng), Metric::Euclidean, &weights(n, kind, &mut rng))
+    });
+    let prepared = spaces.each_ref().map(|space| GwSpace::new(space).unwrap());
+    for (i, k) in ndarray::indices((5, 5)) {
+        let (kept, alone) = (
+            prepared[i].compare(&prepared[k], &Search::default()).unwrap(),
+            solve(&spaces[i], &spaces[k]),
+        );
+        assert_eq!((kept.objective, kept.plan()), (alone.objective, alone.plan()));
+    }
+}
+
+/// The objective at the end of plain conditional gradient from the product coupling, with exact
+/// steps and an exact line search.
+fn plain_descent(x: &Space, y: &Space) -> f64 {
+    let (dx, dy) = (x.distances().unwrap(), y.distances().unwrap());
+    let (a, b) = (x.weights(), y.weights());
+    let gain = |plan: &Array2<f64>| dx.dot(plan).dot(&dy.t()) + dx.t().dot(plan).dot(&dy);
+    let mut plan = Array2::from_shape_fn((x.len(), y.len()), |(i, j)| a[i] * b[j]);
+    for _ in 0..200 {
+        let problem = LinearProblem::from_cost(-gain(&plan), Some(a.clone()), Some(b.clone()));
+        let mut step = -&plan;
+        for flow in exact_transport(&problem.unwrap()).unwrap().plan().unwrap().flows() {
+            step[[flow.source, flow.target]] += flow.mass;
+        }
+        let (slope, bend) = ((gain(&plan) * &step).sum(), (gain(&step) * &step).sum());
+        if slope < 1e-9 {
+            break;
+        }
+        plan.scaled_add(if bend < 0.0 { (-slope / bend).min(1.0) } else { 1.0 }, &step);
+    }
+    x.mean_squared_distance() + y.mean_squared_distance() - (gain(&plan) * &plan).sum()
+}
+
+#[test]
+fn ends_below_the_plain_descent_on_points_graphs_and_directed_matrices() {
+    let mut ratios = Vec::new();
+    for seed in 0..96 {
+        let mut rng = stream(seed, 9);
+        let first = rng.random_range(13..60);
+        let [x, y] =
+            [first, if seed % 8 < 4 { first } else { rng.random_range(13..60) }].map(|n| {
+                let noise = gaussian(n, n, &mut rng);
+                let space = match seed % 4 {
+                    0 => euclidean(&gaussian(n, 3, &mut rng)),
+                    1 => euclidean(&noise),
+                    2 => Space::from_distances((&noise + &noise.t()).mapv(|v| f64::from(v > 1.2)))
+                        .unwrap(),
+                    _ => Space::from_distances(noise.abs()).unwrap(),
+                };
+                space.with_weights(weights(n, seed / 8 % 2, &mut rng)).unwrap()
+            });
+        ratios.push(solve(&x, &y).objective / plain_descent(&x, &y));
+    }
+    assert!(ratios.iter().all(|&ratio| ratio <= 1.002), "{ratios:?}");
+    assert!(ratios.iter().sum::<f64>() < 0.97 * ratios.len() as f64, "{ratios:?}");
+}
+
+#[test]
+fn rounding_gives_a_matrix_no_direction() {
+    let mut rng = stream(10, 0);
+    let [x, y] = [80, 60].map(|n| euclidean(&gaussian(n, 5, &mut rng)));
+    let rounded = x.distances().unwrap() * (gaussian(80, 80, &mut rng) * 1e-15 + 1.0);
+    let (exact, rounded) = (solve(&x, &y), solve(&Space::from_distances(rounded).unwrap(), &y));
+    assert_eq!(exact.plan(), rounded.plan());
 }

@@ -1,5 +1,6 @@
 //! A matrix in colour.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::Content;
@@ -135,14 +136,25 @@ impl Heatmap {
             let [first, last] = [pixel.saturating_sub(grow), (pixel + grow).min(pixels - 1)];
             covered(first, pixels, cells).start..covered(last, pixels, cells).end
         };
-        let image = Image::from_fn(width, height, |x, y| {
-            let rows = under(if upwards { height - 1 - y } else { y }, height, self.rows);
-            let columns = under(x, width, self.columns);
-            let entries = rows.flat_map(|row| &self.values[row * self.columns..][columns.clone()]);
+        let colour = |rows: &Range<usize>, columns: &Range<usize>| {
+            let entries =
+                rows.clone().flat_map(|row| &self.values[row * self.columns..][columns.clone()]);
             let shown = entries.filter(|&&value| !(self.sparse && value == 0.0));
             let fractions = shown.map(|&value| bar.scale.fraction(value));
             Some(fractions.fold(f64::NAN, f64::max)).filter(|f| !f.is_nan()).map_or(WHITE, heat)
+        };
+        let across: Vec<_> = (0..width).map(|x| under(x, width, self.columns)).collect();
+        let down: Vec<_> = (0..height)
+            .map(|y| under(if upwards { height - 1 - y } else { y }, height, self.rows))
+            .collect();
+        // Neighbouring pixels over the same entries are coloured once.
+        let lines = down.chunk_by(PartialEq::eq).flat_map(|rows| {
+            let runs = across.chunk_by(PartialEq::eq);
+            let line =
+                runs.flat_map(|columns| repeat_n(colour(&rows[0], &columns[0]), columns.len()));
+            line.collect::<Vec<_>>().repeat(rows.len())
         });
+        let image = Image { width, height, pixels: lines.collect() };
         scene.images.push((area, image));
         scene.frame(area, INK);
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serw_ot::{Error, Result, checkpoint};
+use serw_ot::{Error, GwSpace, Result, checkpoint};
 
 use super::{Collection, Entry, Job, Pair, Table};
 use crate::{Method, Metric, Prepared, compare};
@@ -175,7 +175,9 @@ impl<'a, C: Collection + ?Sized> Solver<'a, C> {
         let keeps_distances =
             options.metric == Some(Metric::Geodesic) || columns > 8 && rows <= 8192;
         let width = 4 * columns + options.dim_for(&[(rows, columns)]).min(rows) + 8;
-        8.0 * rows as f64 * (width + if keeps_distances { rows } else { 0 }) as f64
+        let uses_gw = matches!(self.job.method, Method::Gw | Method::EntropicGw);
+        let derived = if uses_gw { GwSpace::bytes(rows) } else { 0 };
+        8.0 * rows as f64 * (width + if keeps_distances { rows } else { 0 }) as f64 + derived as f64
     }
 
     /// How many tasks on these items may run at once. A solver holds a few matrices of costs, but
