@@ -101,7 +101,7 @@ class Problem:
         np.save(path := f"{self.folder.name}/{name}.npy", values)
         return path
 
-    def serw(self, env: dict[str, str] | None = None, repeats: int = 3) -> Run:
+    def serw(self, env: dict[str, str] | None = None, repeats: int = 7) -> Run:
         """The best of a few runs, while they are short."""
         runs = [self._serw_once(env or {})]
         while len(runs) < repeats and sum(run.seconds for run in runs) < 1:

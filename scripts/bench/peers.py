@@ -189,7 +189,7 @@ def main() -> None:
     print("ready", flush=True)
     best = total = 0.0
     # Short runs are repeated, as serw's are.
-    for repeat in range(3):
+    for repeat in range(7):
         start = time.perf_counter()
         result = timed()
         seconds = time.perf_counter() - start

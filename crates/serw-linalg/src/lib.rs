@@ -8,6 +8,7 @@ mod aligned;
 mod bridge;
 mod decompose;
 pub mod elementary;
+mod mirror;
 mod product;
 pub mod random;
 pub mod simd;
@@ -17,4 +18,5 @@ pub use decompose::{
     Cholesky, Eigen, LinalgError, Svd, nearest_orthogonal, orthonormal_columns, svd,
     symmetric_eigen,
 };
+pub use mirror::symmetrise;
 pub use product::{Real, par_product, par_product_into, product};

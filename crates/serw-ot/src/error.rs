@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 use serw_linalg::LinalgError;
+use serw_linalg::simd::vectorized;
 
 /// A solver's result.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -87,7 +88,14 @@ pub(crate) fn check_entries(
 ) -> Result<()> {
     require!(values.nrows() > 0, "the set is empty: it has no rows");
     require!(values.ncols() > 0, "the rows have no columns");
-    if values.fold(true, |all, &value| all & valid(value)) {
+    let all_valid = vectorized(
+        #[inline(always)]
+        || match values.as_slice_memory_order() {
+            Some(values) => values.iter().fold(true, |all, &value| all & valid(value)),
+            None => values.iter().all(|&value| valid(value)),
+        },
+    );
+    if all_valid {
         return Ok(());
     }
     for ((row, column), &value) in values.indexed_iter() {

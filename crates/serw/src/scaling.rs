@@ -120,7 +120,7 @@ pub(crate) fn scale(features: ArrayView2<f64>, weights: &Weights, options: &Opti
                 .sum::<f64>()
                 .sqrt()
         }
-        _ => (2.0 * weights.power(weights.centred(features).view())).sqrt(),
+        _ => (2.0 * weights.squared_radii(features).dot(&weights.view())).sqrt(),
     }
 }
 

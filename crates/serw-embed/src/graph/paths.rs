@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serw_linalg::simd::{min, vectorized};
+use serw_linalg::symmetrise;
 use serw_ot::{Result, check_memory};
 
 use super::Graph;
@@ -49,16 +50,9 @@ impl Graph {
             }
         });
         // A path's two directions are summed in opposite orders, and differ by rounding.
-        const TILE: usize = 16;
-        for first in (0..len).step_by(TILE) {
-            for k in first + 1..len {
-                for i in first..k.min(first + TILE) {
-                    let shorter = min(distances[i * len + k], distances[k * len + i]);
-                    (distances[i * len + k], distances[k * len + i]) = (shorter, shorter);
-                }
-            }
-        }
-        Array2::from_shape_vec((len, len), distances).expect("a square")
+        let mut distances = Array2::from_shape_vec((len, len), distances).expect("a square");
+        symmetrise(distances.view_mut(), &min);
+        distances
     }
 
     /// Sets lane `s` of each label to the distance from `sources[s]`.

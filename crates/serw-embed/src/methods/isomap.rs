@@ -1,12 +1,11 @@
 //! Isomap.
 
-use ndarray::parallel::prelude::*;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use serw_linalg::simd::min;
 use serw_ot::{Result, Space};
 
 use super::mds::Scaling;
-use super::{Fit, Placement, stacked};
+use super::{Fit, Placement};
 use crate::graph::{check_paths, joined_paths, nearest, neighbor_lists};
 
 /// Classical scaling of the shortest paths in the neighbour graph (Tenenbaum, de Silva and
@@ -16,10 +15,8 @@ pub(crate) fn isomap(space: &Space, dim: usize, neighbors: usize) -> Result<Fit>
     let mut notices = Vec::new();
     let lists = neighbor_lists(space, neighbors, &mut notices)?;
     let paths = joined_paths(space, &lists, "neighbour graph", &mut notices);
-    let scaling = Scaling::new(paths.clone(), space.weights(), dim)?;
-    let blocks = paths.axis_chunks_iter(Axis(0), 32).into_par_iter();
-    let blocks: Vec<_> = blocks.map(|paths| scaling.project(paths)).collect();
-    Ok(Fit { notices, ..Fit::nested(stacked(&blocks), Isomap { paths, scaling, neighbors }) })
+    let (scaling, coordinates) = Scaling::fit(paths.clone(), space.weights(), dim)?;
+    Ok(Fit { notices, ..Fit::nested(coordinates, Isomap { paths, scaling, neighbors }) })
 }
 
 /// A new point enters the graph through its neighbours.

@@ -202,9 +202,14 @@ impl<'a> Inverse<'a> {
     /// The rows of `columns` at `rows`, after the constant axis is removed. `roots` is that axis.
     fn deflated(columns: ArrayView2<f64>, roots: &Array1<f64>, rows: &[usize]) -> Array2<f64> {
         let along = product(roots.view().insert_axis(Axis(0)), columns);
-        Array2::from_shape_fn(columns.dim(), |(i, c)| {
-            columns[[rows[i], c]] - roots[rows[i]] * along[[0, c]]
-        })
+        let (along, width) = (along.as_slice().expect("a row"), columns.ncols());
+        let (entries, mut out) =
+            (columns.to_slice().expect("row-major"), Vec::with_capacity(columns.len()));
+        for &row in rows {
+            let (pairs, root) = (entries[row * width..][..width].iter().zip(along), roots[row]);
+            out.extend(pairs.map(|(entry, along)| entry - root * along));
+        }
+        Array2::from_shape_vec(columns.dim(), out).expect("as many rows")
     }
 }
 

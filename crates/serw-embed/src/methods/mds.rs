@@ -2,10 +2,11 @@
 
 use ndarray::parallel::prelude::*;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Axis, Zip, azip, s};
-use serw_linalg::{Eigen, product};
+use serw_linalg::simd::max;
+use serw_linalg::{Eigen, par_product, product};
 use serw_ot::{Result, Space, Weights};
 
-use super::{Fit, Placement, stacked};
+use super::{Fit, Placement};
 use crate::spectrum::top_eigenpairs;
 
 /// Eigenvalues below this share of the largest are rounding errors.
@@ -13,9 +14,8 @@ const RANK_TOLERANCE: f64 = 1e-11;
 
 /// Classical scaling of the distances in `space`.
 pub(crate) fn mds(space: &Space, dim: usize) -> Result<Fit> {
-    let scaling = Scaling::new(space.distances()?, space.weights(), dim)?;
-    let blocks = space.map_row_blocks(|_, distances| scaling.project(distances));
-    Ok(Fit::nested(stacked(&blocks), scaling))
+    let (scaling, coordinates) = Scaling::fit(space.distances()?, space.weights(), dim)?;
+    Ok(Fit::nested(coordinates, scaling))
 }
 
 /// Minimises `Σ a_i a_k (b_ik − ⟨y_i, y_k⟩)²`, where `b` is `−d² / 2` centred on both sides
@@ -31,9 +31,14 @@ pub(super) struct Scaling {
 }
 
 impl Scaling {
-    pub fn new(distances: Array2<f64>, weights: &Weights, dim: usize) -> Result<Self> {
+    /// The scaling, and the coordinates of the fitted points.
+    pub fn fit(
+        distances: Array2<f64>,
+        weights: &Weights,
+        dim: usize,
+    ) -> Result<(Self, Array2<f64>)> {
         let rows = distances.outer_iter().into_par_iter();
-        let unit = rows.map(|row| row.fold(0.0, |largest: f64, &d| largest.max(d)));
+        let unit = rows.map(|row| row.fold(0.0, |largest: f64, &d| max(d, largest)));
         let unit = unit.reduce(|| f64::MIN_POSITIVE, f64::max);
         let mut matrix = distances;
         let means = Zip::from(matrix.rows_mut()).par_map_collect(|mut row| {
@@ -51,25 +56,23 @@ impl Scaling {
         let Eigen { values, vectors } = top_eigenpairs(&matrix, dim)?;
         let rank = values.iter().take_while(|&&value| value > RANK_TOLERANCE * values[0]).count();
         let lengths = values.slice(s![..rank]).mapv(|value| unit / value.sqrt());
-        let axes = &vectors.slice(s![.., ..rank]) * &roots.insert_axis(Axis(1)) * &lengths;
-        Ok(Self { weights: weights.clone(), unit, means, axes })
+        let (scaled, roots) =
+            (&vectors.slice(s![.., ..rank]) * &lengths, roots.insert_axis(Axis(1)));
+        // From each point's own row, since a light point has few digits in the vectors.
+        let coordinates = par_product(matrix.view(), scaled.view()) / &roots;
+        Ok((Self { weights: weights.clone(), unit, means, axes: scaled * roots }, coordinates))
     }
+}
 
-    /// Coordinates, in the units of the distances, for rows of distances to the fitted points.
-    pub fn project(&self, distances: ArrayView2<f64>) -> Array2<f64> {
+impl Placement for Scaling {
+    fn place(&self, distances: ArrayView2<f64>) -> Result<Array2<f64>> {
         let mut products = distances.to_owned();
         for mut row in products.outer_iter_mut() {
             halve_squares(&mut row, self.unit);
             row -= &self.means;
             row -= row.dot(&self.weights.view());
         }
-        product(products.view(), self.axes.view())
-    }
-}
-
-impl Placement for Scaling {
-    fn place(&self, distances: ArrayView2<f64>) -> Result<Array2<f64>> {
-        Ok(self.project(distances))
+        Ok(product(products.view(), self.axes.view()))
     }
 }
 

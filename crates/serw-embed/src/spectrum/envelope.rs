@@ -47,7 +47,10 @@ impl Envelope {
         let order = first_columns.len();
         let size: usize = shapes.clone().map(|(_, (rows, columns))| rows * columns).sum();
         check_memory(order, size / order, "the factor of LLE's matrix", "use fewer points")?;
-        let strips = shapes.map(|(start, shape)| Strip { start, entries: Array2::zeros(shape) });
+        // Unlike 0, −0 is written at once, so all threads share the cost of the first touch.
+        let zeros = |shape| Array2::from_elem(shape, -0.0);
+        let shapes = shapes.collect::<Vec<_>>().into_par_iter();
+        let strips = shapes.map(|(start, shape)| Strip { start, entries: zeros(shape) });
         Ok(Self { strips: strips.collect() })
     }
 
@@ -67,7 +70,7 @@ impl Envelope {
             diagonal.assign(&inverse_of_lower(&Cholesky::new(diagonal.view())?.lower()));
             let pivot = &*pivot;
             let reaching: Vec<_> = below.iter_mut().filter(|strip| strip.start <= column).collect();
-            reaching.into_par_iter().with_min_len(4).for_each(|strip| {
+            reaching.into_par_iter().for_each(|strip| {
                 let shared = strip.start.max(pivot.start);
                 let skipped = shared - strip.start;
                 let (left, rest) = strip.split_mut(column);

@@ -1,10 +1,12 @@
 //! Block Lanczos with full reorthogonalisation (Golub and Underwood 1977).
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serw_linalg::random::{Rng, gaussian, stream};
 use serw_linalg::simd::{sum_pairs, vectorized};
 use serw_linalg::{Eigen, par_product, par_product_into, product, symmetric_eigen};
-use serw_ot::{Result, check_memory};
+use serw_ot::{Result, check_memory, checkpoint};
 
 use super::{Operator, first};
 
@@ -35,41 +37,90 @@ pub(super) fn top_eigenpairs(matrix: &dyn Operator, count: usize) -> Result<Opti
 }
 
 fn search(matrix: &dyn Operator, count: usize, width: usize) -> Result<Option<Eigen>> {
-    let order = matrix.order();
-    let mut rng = stream(0, 0);
-    // Orthonormal rows, and the columns of the block tridiagonal `basis · matrix · basisᵀ`.
-    let mut basis = Array2::zeros((0, order));
-    let mut projections = Vec::new();
-    let mut remainder = gaussian(order, width, &mut rng);
-    let mut next_check = 3 * count + 4 * width;
-    while basis.nrows() + width <= order * 2 / 3 {
-        let block = orthonormalised(remainder, basis.view(), &mut rng);
-        check_memory(basis.nrows() + width, order, "the Krylov basis", "use a lower dimension")?;
-        basis.append(Axis(0), block.view()).expect("the rows have one length");
-        let size = basis.nrows();
-        remainder = matrix.apply(block.t().as_standard_layout().view());
-        let last_two = basis.slice(s![size.saturating_sub(2 * width).., ..]);
-        projections.push(project_out(&mut remainder, last_two));
-        if size < next_check {
-            continue;
-        }
-        let ritz = ritz_pairs(&projections, width)?;
-        let norm = ritz.values.fold(0.0, |norm: f64, value| norm.max(value.abs()));
-        let Eigen { values, vectors } = first(ritz, count);
-        // The matrix leads out of the basis only from its last block.
-        let residuals = product(vectors.slice(s![size - width.., ..]).t(), remainder.t());
-        let excess = residuals.outer_iter().zip(&values).map(|(residual, value)| {
-            residual.dot(&residual).sqrt() / (TOLERANCE * value.abs() + ROUNDING * norm)
-        });
-        // A zero matrix gives NaN, which `max` passes over.
-        let excess = excess.fold(0.0, f64::max);
-        if excess <= 1.0 {
+    let mut krylov = Krylov::new(matrix, width);
+    let mut size = 15 * count / 4 + 4 * width;
+    krylov.grow(size, &AtomicBool::new(false))?;
+    loop {
+        // A check costs as much as many steps and uses one thread, so the others go on beside it.
+        let (projections, remainder) = (krylov.projections.clone(), krylov.remainder.clone());
+        size += size / 4 + width;
+        let has_converged = AtomicBool::new(false);
+        let check = || -> Result<Option<Eigen>> {
+            let found = converged(&projections, remainder.view(), count)?;
+            has_converged.store(found.is_some(), Ordering::Relaxed);
+            Ok(found)
+        };
+        let (found, grown) = rayon::join(check, || krylov.grow(size, &has_converged));
+        if let Some(Eigen { values, vectors }) = found? {
+            let basis = krylov.basis.slice(s![..vectors.nrows(), ..]);
             return Ok(Some(Eigen { values, vectors: par_product(basis.t(), vectors.view()) }));
         }
-        // A check costs as much as many steps, so it waits longer when more digits are missing.
-        next_check = size + (size as f64 * (excess.log10() / 16.0).clamp(0.1, 0.5)) as usize;
+        grown?;
+        if krylov.projections.len() == projections.len() {
+            return Ok(None);
+        }
     }
-    Ok(None)
+}
+
+struct Krylov<'a> {
+    matrix: &'a dyn Operator,
+    /// Orthonormal rows.
+    basis: Array2<f64>,
+    /// The columns of the block tridiagonal `basis · matrix · basisᵀ`.
+    projections: Vec<Array2<f64>>,
+    /// What the matrix makes of the last block outside the basis.
+    remainder: Array2<f64>,
+    rng: Rng,
+}
+
+impl<'a> Krylov<'a> {
+    fn new(matrix: &'a dyn Operator, width: usize) -> Self {
+        let (order, mut rng) = (matrix.order(), stream(0, 0));
+        let remainder = gaussian(order, width, &mut rng);
+        Self { matrix, basis: Array2::zeros((0, order)), projections: Vec::new(), remainder, rng }
+    }
+
+    /// Adds blocks up to `size` vectors or two thirds of all, unless it is told to `halt`.
+    fn grow(&mut self, size: usize, halt: &AtomicBool) -> Result<()> {
+        let (order, width) = self.remainder.dim();
+        while self.basis.nrows() + width <= size.min(order * 2 / 3) && !halt.load(Ordering::Relaxed)
+        {
+            checkpoint()?;
+            check_memory(
+                self.basis.nrows() + width,
+                order,
+                "the Krylov basis",
+                "use a lower dimension",
+            )?;
+            let block = orthonormalised(&self.remainder, self.basis.view(), &mut self.rng);
+            self.basis.append(Axis(0), block.view()).expect("the rows have one length");
+            self.remainder = self.matrix.apply(block.t().as_standard_layout().view());
+            let last_two = self.basis.slice(s![self.basis.nrows().saturating_sub(2 * width).., ..]);
+            self.projections.push(project_out(&mut self.remainder, last_two));
+        }
+        Ok(())
+    }
+}
+
+/// The `count` leading Ritz pairs, in the basis, if all have converged.
+fn converged(
+    projections: &[Array2<f64>],
+    remainder: ArrayView2<f64>,
+    count: usize,
+) -> Result<Option<Eigen>> {
+    let width = remainder.ncols();
+    if projections.len() * width < count {
+        return Ok(None);
+    }
+    let ritz = ritz_pairs(projections, width)?;
+    let norm = ritz.values.fold(0.0, |norm: f64, value| norm.max(value.abs()));
+    let leading = first(ritz, count);
+    // The matrix leads out of the basis only from its last block.
+    let residuals = product(leading.vectors.slice(s![-(width as isize).., ..]).t(), remainder.t());
+    let is_done = residuals.outer_iter().zip(&leading.values).all(|(residual, value)| {
+        residual.dot(&residual).sqrt() <= TOLERANCE * value.abs() + ROUNDING * norm
+    });
+    Ok(is_done.then_some(leading))
 }
 
 fn ritz_pairs(projections: &[Array2<f64>], width: usize) -> Result<Eigen> {
@@ -90,7 +141,7 @@ fn project_out(columns: &mut Array2<f64>, basis: ArrayView2<f64>) -> Array2<f64>
 
 /// Orthonormal rows, orthogonal to `basis`, that span `columns`. Where those depend on each other,
 /// as they do once a matrix of low rank is exhausted, random directions fill in.
-fn orthonormalised(columns: Array2<f64>, basis: ArrayView2<f64>, rng: &mut Rng) -> Array2<f64> {
+fn orthonormalised(columns: &Array2<f64>, basis: ArrayView2<f64>, rng: &mut Rng) -> Array2<f64> {
     let mut rows = columns.t().as_standard_layout().into_owned();
     gram_schmidt(&mut rows, rng);
     loop {

@@ -10,7 +10,7 @@ use serw_ot::{Result, check_memory};
 pub(crate) use envelope::Envelope;
 
 /// A symmetric matrix, known by its action.
-pub(crate) trait Operator {
+pub(crate) trait Operator: Sync {
     /// The number of rows.
     fn order(&self) -> usize;
 

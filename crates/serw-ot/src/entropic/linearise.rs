@@ -82,10 +82,14 @@ pub(super) struct Gradient<T> {
 impl<T: Real> Gradient<T> {
     /// Exact at the product coupling.
     pub fn new(x: &Space, y: &Space, split: Split) -> Result<Self> {
+        let is_directed = |space: &Space| {
+            !space.is_symmetric()
+                && space.asymmetry() > 1e-12 * space.mean_squared_distance().sqrt()
+        };
         let mut gradient = Self {
             x: Side::new(x, |p| p)?,
             y: Side::new(y, |q| split.h(q))?,
-            ways: if x.is_symmetric() && y.is_symmetric() { 1 } else { 2 },
+            ways: if is_directed(x) || is_directed(y) { 2 } else { 1 },
             fixed: Array2::zeros((x.len(), y.len())),
         };
         gradient.reset();

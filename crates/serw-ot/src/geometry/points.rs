@@ -1,9 +1,10 @@
 //! Distances from any points to a prepared set of points.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2};
+use ndarray::parallel::prelude::*;
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
 use serde::{Deserialize, Serialize};
-use serw_linalg::Real;
 use serw_linalg::simd::{squared_distance, vectorized};
+use serw_linalg::{Real, symmetrise};
 
 use crate::error::check_entries;
 use crate::{Result, Weights, check_finite, require};
@@ -61,16 +62,16 @@ impl PointCloud {
         } else {
             let centre = Weights::uniform(measured.nrows()).mean(measured.view());
             let centred = measured - &centre;
-            Layout::Expanded { centre, squared_norms: squared_norms(&centred), centred }
+            Layout::Expanded { centre, squared_norms: squared_norms(centred.view()), centred }
         };
         Ok(Self { metric, points, directions, layout })
     }
 
     fn check(points: ArrayView2<f64>, metric: Metric) -> Result<()> {
-        check_finite(points)?;
-        check_entries(points, "is larger than 1e60; rescale the data", |x| {
-            x.abs() <= LARGEST_VALUE
-        })?;
+        let fault = "is larger than 1e60; rescale the data";
+        // One pass settles the usual case; the second tells NaN from a large number.
+        check_entries(points, fault, |x| x.abs() <= LARGEST_VALUE)
+            .or_else(|large| check_finite(points).and(Err(large)))?;
         if metric == Metric::Cosine {
             for (index, row) in points.outer_iter().enumerate() {
                 let has_direction = row.iter().any(|&x| x != 0.0);
@@ -129,18 +130,55 @@ impl PointCloud {
     ///
     /// # Panics
     /// If the shapes disagree or the rows of `out` are not contiguous.
-    pub fn distances_from(&self, queries: ArrayView2<f64>, mut out: ArrayViewMut2<f64>) {
+    pub fn distances_from(&self, queries: ArrayView2<f64>, out: ArrayViewMut2<f64>) {
         assert!(out.nrows() == queries.nrows() && out.ncols() <= self.points.nrows());
         let queries: CowArray<f64, Ix2> = match self.metric {
             Metric::Cosine => unit_rows(queries).into(),
             _ => queries.as_standard_layout(),
         };
+        match &self.layout {
+            Layout::Direct { .. } => self.measure(queries.view(), queries.view(), out),
+            Layout::Expanded { centre, .. } => {
+                self.measure(queries.view(), (&queries - centre).view(), out)
+            }
+        }
+    }
+
+    /// Computes the lower triangle and mirrors it, which halves the work and makes it exactly
+    /// symmetric.
+    pub(super) fn all_distances(&self) -> Array2<f64> {
+        const HEIGHT: usize = 128;
+        let shifted = match &self.layout {
+            Layout::Direct { .. } => self.measured(),
+            Layout::Expanded { centred, .. } => centred,
+        };
+        let mut distances = Array2::zeros((shifted.nrows(), shifted.nrows()));
+        let blocks = distances.axis_chunks_iter_mut(Axis(0), HEIGHT).into_par_iter().enumerate();
+        blocks.with_max_len(1).for_each(|(block, out)| {
+            let end = block * HEIGHT + out.nrows();
+            let rows = s![block * HEIGHT..end, ..];
+            self.measure(
+                self.measured().slice(rows),
+                shifted.slice(rows),
+                out.slice_move(s![.., ..end]),
+            );
+        });
+        symmetrise(distances.view_mut(), &|lower, _| lower);
+        distances
+    }
+
+    /// `shifted` are the `queries` less the centre, where the layout has one.
+    fn measure(
+        &self,
+        queries: ArrayView2<f64>,
+        shifted: ArrayView2<f64>,
+        mut out: ArrayViewMut2<f64>,
+    ) {
         let mut query_norms = Vec::new();
-        if let Layout::Expanded { centre, centred, .. } = &self.layout {
-            let shifted = &queries - centre;
-            query_norms = squared_norms(&shifted);
-            let centred = centred.slice_axis(Axis(0), (0..out.ncols()).into());
-            f64::gemm(out.view_mut(), false, -2.0, shifted.view(), centred.t());
+        if let Layout::Expanded { centred, .. } = &self.layout {
+            query_norms = squared_norms(shifted);
+            let centred = centred.slice(s![..out.ncols(), ..]);
+            f64::gemm(out.view_mut(), false, -2.0, shifted, centred.t());
         }
         for (i, (query, out)) in queries.outer_iter().zip(out.outer_iter_mut()).enumerate() {
             let query = query.to_slice().expect("standard layout");
@@ -205,7 +243,7 @@ pub(crate) fn row_major(matrix: Array2<f64>) -> Array2<f64> {
     if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() }
 }
 
-fn squared_norms(rows: &Array2<f64>) -> Vec<f64> {
+fn squared_norms(rows: ArrayView2<f64>) -> Vec<f64> {
     rows.outer_iter().map(|row| row.dot(&row)).collect()
 }
 

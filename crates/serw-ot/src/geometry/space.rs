@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use ndarray::parallel::prelude::*;
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use rayon::slice::ParallelSlice;
-use serw_linalg::simd::{sum_pairs, vectorized};
+use serw_linalg::simd::{max, sum_pairs, vectorized};
 
 use super::points::LARGEST_VALUE;
 use super::row_major;
@@ -30,7 +30,7 @@ pub struct Space {
 #[expect(clippy::large_enum_variant, reason = "there is one of these a space, behind an `Arc`")]
 enum Geometry {
     Points { cloud: PointCloud, cache: OnceLock<Array2<f64>> },
-    Matrix { distances: Array2<f64>, symmetric: bool },
+    Matrix { distances: Array2<f64>, asymmetry: f64 },
 }
 
 impl Space {
@@ -53,8 +53,8 @@ impl Space {
             (0.0..=LARGEST_VALUE).contains(&d)
         })?;
         let distances = row_major(distances);
-        let symmetric = distances == distances.t();
-        let geometry = Arc::new(Geometry::Matrix { distances, symmetric });
+        let asymmetry = asymmetry(&distances);
+        let geometry = Arc::new(Geometry::Matrix { distances, asymmetry });
         Ok(Self { geometry, weights: Weights::uniform(rows) })
     }
 
@@ -126,7 +126,15 @@ impl Space {
 
     /// Whether `d(i, k) = d(k, i)` for all pairs.
     pub fn is_symmetric(&self) -> bool {
-        !matches!(*self.geometry, Geometry::Matrix { symmetric: false, .. })
+        self.asymmetry() == 0.0
+    }
+
+    /// The largest `|d(i, k) − d(k, i)|`. A matrix from a dot product has some, by rounding.
+    pub(crate) fn asymmetry(&self) -> f64 {
+        match *self.geometry {
+            Geometry::Points { .. } => 0.0,
+            Geometry::Matrix { asymmetry, .. } => asymmetry,
+        }
     }
 
     /// `d(i, k)`.
@@ -159,7 +167,7 @@ impl Space {
             && cache.get().is_none()
         {
             // Not `get_or_init`: a waiting rayon thread may take a task that asks again.
-            drop(cache.set(all_distances(cloud)));
+            drop(cache.set(cloud.all_distances()));
         }
     }
 
@@ -216,7 +224,7 @@ impl Space {
         check_memory(self.len(), self.len(), "the matrix of distances", "use fewer points")?;
         Ok(match self.stored_distances() {
             Some(distances) => distances.clone(),
-            None => all_distances(self.cloud().expect("a space has a matrix or points")),
+            None => self.cloud().expect("a space has a matrix or points").all_distances(),
         })
     }
 
@@ -224,8 +232,7 @@ impl Space {
     pub fn squared_eccentricities(&self) -> Vec<f64> {
         let weights = &self.weights;
         if let Some(points) = self.euclidean_points() {
-            let centred = weights.centred(points);
-            let squares = centred.map_axis(Axis(1), |offset| offset.dot(&offset));
+            let squares = weights.squared_radii(points);
             return (&squares + squares.dot(&weights.view())).to_vec();
         }
         let blocks = self.map_row_blocks(|_, block| {
@@ -275,30 +282,17 @@ impl Space {
     }
 }
 
-/// Computes the lower triangle and mirrors it, which halves the work and makes it exactly symmetric.
-fn all_distances(cloud: &PointCloud) -> Array2<f64> {
-    const HEIGHT: usize = 128;
-    let points = cloud.points();
-    let len = points.nrows();
-    let mut distances = Array2::zeros((len, len));
-    distances
-        .axis_chunks_iter_mut(Axis(0), HEIGHT)
-        .into_par_iter()
-        .zip(points.axis_chunks_iter(Axis(0), HEIGHT))
-        .enumerate()
-        .with_max_len(1)
-        .for_each(|(block, (out, queries))| {
-            let width = block * HEIGHT + queries.nrows();
-            cloud.distances_from(queries, out.slice_move(ndarray::s![.., ..width]));
-        });
-    const TILE: usize = 32;
-    let entries = distances.as_slice_mut().expect("row-major");
-    for first_row in (0..len).step_by(TILE) {
-        for k in first_row + 1..len {
-            for i in first_row..k.min(first_row + TILE) {
-                entries[i * len + k] = entries[k * len + i];
+/// Reads a few rows against as many columns, so that both come from the cache.
+fn asymmetry(distances: &Array2<f64>) -> f64 {
+    const TILE: usize = 8;
+    let (len, entries) = (distances.nrows(), distances.as_slice().expect("row-major"));
+    let mut largest = [0.0; TILE];
+    for first in (0..len).step_by(TILE) {
+        for k in first..len {
+            for (i, largest) in (first..len).zip(&mut largest) {
+                *largest = max((entries[i * len + k] - entries[k * len + i]).abs(), *largest);
             }
         }
     }
-    distances
+    largest.into_iter().fold(0.0, max)
 }

@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::parallel::prelude::*;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip};
 
 use crate::{Result, require};
 
@@ -68,15 +69,36 @@ impl Weights {
         offsets
     }
 
+    /// The squared length of each of the [`Weights::centred`] rows, without a copy of them.
+    pub fn squared_radii(&self, rows: ArrayView2<f64>) -> Array1<f64> {
+        let (origin, shift) = self.mean_from_origin(rows);
+        let radius = |offset: &mut Array1<f64>, row: ArrayView1<f64>| {
+            azip!((out in &mut *offset, &x in row, &o in origin, &s in &shift) *out = (x - o) - s);
+            offset.dot(offset)
+        };
+        let shared =
+            rows.outer_iter().into_par_iter().with_min_len(1 + (1 << 16) / rows.ncols().max(1));
+        shared.map_init(|| Array1::zeros(rows.ncols()), radius).collect::<Vec<_>>().into()
+    }
+
     /// The weighted mean of `rows`. Equal rows give exactly that row.
     pub fn mean(&self, rows: ArrayView2<f64>) -> Array1<f64> {
-        // Summing offsets from the heaviest row keeps the digits that a far origin would take.
-        let origin = rows.row(crate::order::arg_max(self));
-        let mut offset = Array1::zeros(rows.ncols());
+        let (origin, shift) = self.mean_from_origin(rows);
+        shift + origin
+    }
+
+    /// The heaviest row, and the mean offset from it, which keeps the digits that a far origin
+    /// would take.
+    fn mean_from_origin<'a>(
+        &self,
+        rows: ArrayView2<'a, f64>,
+    ) -> (ArrayView1<'a, f64>, Array1<f64>) {
+        let origin = rows.index_axis_move(Axis(0), crate::order::arg_max(self));
+        let mut shift = Array1::zeros(rows.ncols());
         for (row, &weight) in rows.outer_iter().zip(self.iter()) {
-            ndarray::azip!((sum in &mut offset, &x in row, &o in origin) *sum += weight * (x - o));
+            azip!((sum in &mut shift, &x in row, &o in origin) *sum += weight * (x - o));
         }
-        offset + origin
+        (origin, shift)
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::sync::OnceLock;
 
-use ndarray::Zip;
-
 use super::spectrum::Spectrum;
 use super::standardised::Standardised;
 use super::{large, small};
@@ -40,7 +38,7 @@ impl GwSpace {
             space.store_distances();
         }
         let radii = Radii::new(&space);
-        let is_directed = is_directed(&space, radii.typical_square.sqrt());
+        let is_directed = space.asymmetry() > 1e-5 * radii.typical_square.sqrt();
         Ok(Self { weights, space, radii, is_directed, all_distances, spectrum, outline })
     }
 
@@ -71,14 +69,6 @@ impl GwSpace {
     pub(super) fn standardised(&self) -> Standardised {
         Standardised::new(self)
     }
-}
-
-fn is_directed(space: &Space, typical: f64) -> bool {
-    let Some(distances) = space.stored_distances().filter(|_| !space.is_symmetric()) else {
-        return false;
-    };
-    let differ = |&there: &f64, back: &f64| (there - back).abs() > 1e-5 * there.max(typical);
-    !Zip::from(distances).and(distances.t()).all(|there, back| !differ(there, back))
 }
 
 /// Builds outside `get_or_init`: a waiting rayon thread may take a task that asks again.

@@ -109,17 +109,25 @@ pub(super) fn train(
         Rotation::Held(held) => held.to_owned(),
     };
     let is_free = matches!(rotation, Rotation::Free);
+    let mut batches = (x.next_batch()?, y.next_batch()?);
     for step in 0..training.steps {
         serw_ot::checkpoint()?;
         if is_free && step > 0 && step % REFIT_PERIOD == 0 {
             overall = best_rotation(plan, x.embedded().coordinates(), y.embedded().coordinates())?;
         }
-        let (x_pass, y_pass) = rayon::join(|| x.next_pass(), || y.next_pass());
-        let (x_pass, y_pass) = (x_pass?, y_pass?);
+        let (x_batch, y_batch) = batches;
+        let (x_pass, y_pass) = rayon::join(|| x.pass(x_batch), || y.pass(y_batch));
         let (phi, psi) = (x_pass.points.view(), y_pass.points.view());
-        let coupling = Procrustes::new(phi, x_pass.weights(), psi, y_pass.weights())?
-            .rough_coupling(overall.view())?;
-        let r = if is_free { &best_rotation(&coupling, phi, psi)? } else { &overall };
+        let couple = || -> Result<_> {
+            let coupling = Procrustes::new(phi, x_pass.weights(), psi, y_pass.weights())?
+                .rough_coupling(overall.view())?;
+            let r = if is_free { best_rotation(&coupling, phi, psi)? } else { overall.clone() };
+            Ok((coupling, r))
+        };
+        // That takes one thread, so another draws the next batches meanwhile.
+        let (coupled, drawn) = rayon::join(couple, || (x.next_batch(), y.next_batch()));
+        let (coupling, r) = coupled?;
+        batches = (drawn.0?, drawn.1?);
         let (x_done, y_done) = rayon::join(
             || x.learn(&x_pass, product(coupling.apply(psi).view(), r.t()), weights),
             || {
@@ -183,16 +191,18 @@ impl<'a> Learner<'a> {
         )
     }
 
-    fn next_pass(&mut self) -> Result<Pass> {
+    fn next_batch(&mut self) -> Result<Batch> {
         let (points, weights) = self.draw()?;
         let space = self.base.space();
         let mut distances = space.distances_among(&points)?;
         if !space.is_symmetric() {
             distances = (&distances + &distances.t()).as_standard_layout().mapv(|sum| sum / 2.0);
         }
-        let batch =
-            Batch { input: self.base.coordinates().select(Axis(0), &points), weights, distances };
-        Ok(Pass::new(&self.network, batch, self.training.penalty))
+        Ok(Batch { input: self.base.coordinates().select(Axis(0), &points), weights, distances })
+    }
+
+    fn pass(&self, batch: Batch) -> Pass {
+        Pass::new(&self.network, batch, self.training.penalty)
     }
 
     /// All points if they fit in a batch, else a sample in which each appears as often as its
