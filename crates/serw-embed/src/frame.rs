@@ -1,9 +1,7 @@
 //! The origin, scale and axis signs that all embeddings share.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
-use serw_ot::{Space, Weights};
-
-use crate::sites::lexicographic;
+use serw_ot::{Space, Weights, lexicographic};
 
 /// A share of a sum's terms below which its sign is rounding error.
 const NEGLIGIBLE: f64 = 1e-6;

@@ -1,9 +1,7 @@
 //! The points that shape an embedding.
 
-use std::cmp::Ordering;
-
-use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2};
-use serw_ot::{Metric, Result, Space, Weights, unit_rows};
+use ndarray::{Array2, CowArray, Ix2};
+use serw_ot::{Metric, Result, Space, Weights, first_copies, unit_rows};
 
 /// The distinct points of positive weight, each with the weight of all its copies.
 ///
@@ -56,24 +54,4 @@ pub(crate) fn symmetrised(space: &Space) -> Result<Space> {
     };
     Space::from_distances(Array2::from_shape_fn((len, len), mean))?
         .with_weights(space.weights().clone())
-}
-
-/// For each row, the first row that equals it.
-fn first_copies(rows: ArrayView2<f64>) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..rows.nrows()).collect();
-    // Sums tell most rows apart at once, even if they begin alike, as images do.
-    let sums: Vec<f64> = rows.outer_iter().map(|row| row.sum() + 0.0).collect();
-    order.sort_by(|&i, &k| {
-        sums[i].total_cmp(&sums[k]).then_with(|| lexicographic(rows.row(i), rows.row(k)))
-    });
-    let mut first = vec![0; order.len()];
-    for copies in order.chunk_by(|&i, &k| sums[i] == sums[k] && rows.row(i) == rows.row(k)) {
-        copies.iter().for_each(|&row| first[row] = copies[0]);
-    }
-    first
-}
-
-/// Compares rows of finite numbers like words.
-pub(crate) fn lexicographic(a: ArrayView1<f64>, b: ArrayView1<f64>) -> Ordering {
-    a.iter().partial_cmp(&b).expect("the entries are finite")
 }

@@ -87,14 +87,20 @@ impl LinearProblem {
 
     /// On a line every convex cost has the same optimal plan, which pairs equal quantiles.
     pub(crate) fn plan_on_a_line(&self) -> Option<Plan> {
-        let Ground::Points(x, y) = &self.ground else { return None };
-        let (x, y) = (cloud(x), cloud(y));
+        let (x, y) = self.spaces().map(|(x, y)| (cloud(x), cloud(y)))?;
         let values = |cloud: &PointCloud| cloud.points().column(0).to_vec();
-        // Running sums lose the place of a tiny weight, which matters if its point is far out.
-        let is_tiny = |&weight: &f64| weight > 0.0 && weight < 1e-7;
-        let has_tiny = self.a.iter().chain(self.b.iter()).any(is_tiny);
-        (x.points().ncols() == 1 && x.metric() != Metric::Cosine && !has_tiny)
+        (x.points().ncols() == 1 && x.metric() != Metric::Cosine && !self.has_tiny_weight())
             .then(|| Plan::quantile(&values(x), &self.a, &values(y), &self.b))
+    }
+
+    /// Both sets of points, unless the cost was given as a matrix.
+    pub(crate) fn spaces(&self) -> Option<(&Space, &Space)> {
+        if let Ground::Points(x, y) = &self.ground { Some((x, y)) } else { None }
+    }
+
+    /// Running sums lose the place of a tiny weight, which matters if its point is far out.
+    pub(crate) fn has_tiny_weight(&self) -> bool {
+        self.a.iter().chain(self.b.iter()).any(|&weight| weight > 0.0 && weight < 1e-7)
     }
 
     /// This problem in the solvers' form.

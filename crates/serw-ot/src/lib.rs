@@ -24,7 +24,7 @@ pub use coupling::{Coupling, CouplingRows, Flow, Plan};
 pub use entropic::{EntropicGw, Loss, Potentials, SinkhornSolver, entropic_gw, gw_loss, sinkhorn};
 pub use error::{Error, Result, check_finite, check_memory};
 pub use exact::{ExactSolver, exact_transport};
-pub use geometry::{Metric, PointCloud, Space, Weights, unit_rows};
+pub use geometry::{Metric, PointCloud, Space, Weights, first_copies, lexicographic, unit_rows};
 pub use gw::{GwSpace, gromov_wasserstein, gw_objective};
 pub use lower_bound::{Strength, gw_lower_bound};
 pub use order::pair_quantiles;

@@ -22,13 +22,13 @@ impl Market<'_> {
     /// Runs the auction until only crumbs of mass are left to place, and says whether that took
     /// fewer than `bids_a_row` bids a row.
     pub fn bid(&mut self, epsilon: f64, bids_a_row: f64) -> bool {
-        let (n, m) = (self.lists.len(), self.prices.len());
+        let n = self.lists.len();
         let mut queue: VecDeque<usize> = (0..n).filter(|&row| self.rows.is_open(row)).collect();
         let (mut unscanned, batch, mut turn) = (Vec::new(), self.scanner.batch(), queue.len());
         let largest_raise = if epsilon > 0.0 { LARGEST_RAISE * epsilon } else { self.spacing() };
         let mean_mass = self.total_mass / n as f64;
         // An assignment runs to its end. Other weights leave crumbs that would wander for long.
-        let crumbs = mean_mass * if self.total_mass > 1.0 && n == m { 0.5 } else { 2.5 };
+        let crumbs = mean_mass * if self.is_assignment() { 0.5 } else { 2.5 };
         let mut unplaced: f64 = self.rows.open.iter().sum();
         let mut budget = bids_a_row * self.total_mass;
         while unplaced > crumbs && budget > 0.0 {

@@ -21,7 +21,7 @@ pub(super) struct Side {
     /// What each row has yet to place, or each column has yet to receive.
     pub open: Vec<f64>,
     /// The rounding error of the total mass.
-    dust: f64,
+    pub dust: f64,
 }
 
 impl Side {
@@ -48,6 +48,7 @@ pub(super) struct Market<'a> {
     pub rows: Side,
     pub columns: Side,
     pub total_mass: f64,
+    pub weights: (Weights, Weights),
 }
 
 impl<'a> Market<'a> {
@@ -73,6 +74,7 @@ impl<'a> Market<'a> {
             rows: Side::new(rows, total_mass),
             columns: Side::new(columns, total_mass),
             total_mass,
+            weights: (a.clone(), b.clone()),
         };
         let flows = earlier.map_or(&[][..], Plan::flows);
         let mut holders = vec![None; m];
@@ -91,7 +93,17 @@ impl<'a> Market<'a> {
         market
     }
 
-    fn tighten(&mut self) {
+    /// Whether each row goes whole to a column of its own.
+    pub fn is_assignment(&self) -> bool {
+        self.total_mass > 1.0 && self.lists.len() == self.prices.len()
+    }
+
+    /// Whether a good share of the rows must send their mass to several columns.
+    pub fn splits_many_rows(&self) -> bool {
+        !self.is_assignment() && self.lists.len() < 8 * self.prices.len()
+    }
+
+    pub fn tighten(&mut self) {
         self.scanner.tighten(&self.prices, |j| self.parcels[j].first().map(|parcel| parcel.row));
     }
 

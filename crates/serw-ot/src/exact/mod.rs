@@ -1,17 +1,23 @@
-//! Exact optimal transport: an auction finds the prices, and shortest paths finish the plan.
+//! Exact optimal transport: an auction finds the prices, and shortest paths or the network simplex
+//! finish the plan.
 
 mod auction;
 mod cells;
 mod coarse;
+mod copies;
 mod duals;
 mod market;
 mod paths;
+mod planting;
 mod scaling;
 mod scanner;
 mod shortlist;
+mod simplex;
 mod small;
+mod tree;
 
 pub(crate) use coarse::coarse_prices;
+use copies::Copies;
 use market::Market;
 use scaling::Accuracy;
 pub(crate) use small::LARGEST as SMALL;
@@ -48,6 +54,12 @@ pub struct ExactSolver {
     small: SmallSolver,
 }
 
+/// A plan, by how much it may exceed the minimum, why the solve stopped, and its phases.
+type Found = (Plan, f64, Stop, usize);
+
+/// So few points in all are not worth searching for copies.
+const FEW: usize = 256;
+
 #[derive(Debug, Clone)]
 struct Last {
     weights: (Weights, Weights),
@@ -70,7 +82,10 @@ impl ExactSolver {
         require!(self.max_phases != Some(0), "the cap on iterations must be at least 1");
         let (plan, gap, stop, iterations) = match problem.plan_on_a_line() {
             Some(plan) => (plan, 0.0, Stop::Optimal, 1),
-            None => self.solve_by_auction(problem)?,
+            None => match self.solve_distinct(problem)? {
+                Some(found) => found,
+                None => self.solve_by_auction(problem)?,
+            },
         };
         let objective = plan.total(|i, j| problem.cost(i, j));
         Ok(Solution {
@@ -83,7 +98,23 @@ impl ExactSolver {
         })
     }
 
-    fn solve_by_auction(&mut self, problem: &LinearProblem) -> Result<(Plan, f64, Stop, usize)> {
+    /// The answer from the distinct points, if they make a much smaller problem.
+    fn solve_distinct(&self, problem: &LinearProblem) -> Result<Option<Found>> {
+        let spaces =
+            problem.spaces().filter(|(x, y)| x.len() + y.len() > FEW && !problem.has_tiny_weight());
+        let Some((x, y)) = spaces.map(|(x, y)| (Copies::new(x), Copies::new(y))) else {
+            return Ok(None);
+        };
+        if x.share() * y.share() > 0.5 {
+            return Ok(None);
+        }
+        let merged = LinearProblem::between(&x.merged()?, &y.merged()?)?;
+        let (plan, gap, stop, iterations) =
+            Self::with_max_iterations(self.max_phases).solve_by_auction(&merged)?;
+        Ok(Some((x.spread(&y, &plan), gap, stop, iterations)))
+    }
+
+    fn solve_by_auction(&mut self, problem: &LinearProblem) -> Result<Found> {
         let support = Support::new(&problem.a, &problem.b);
         let reduced = problem.on(&support)?;
         let (cost, weights) = (reduced.view(), (&reduced.a, &reduced.b));

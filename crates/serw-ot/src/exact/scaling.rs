@@ -10,6 +10,9 @@ const STEP: f64 = 4.0;
 /// Bids a row after which ε is judged too small for the errors in the prices.
 const PROMPT: f64 = 12.0;
 
+/// Bids a row after which pivots are cheaper, where they will finish the plan.
+const BEFORE_PIVOTS: f64 = 8.0;
+
 /// Bids a row after which a phase is left to the next, or to the shortest paths.
 const PATIENT: f64 = 200.0;
 
@@ -44,7 +47,8 @@ impl Market<'_> {
     ///
     /// ε starts near the spacing of the values and grows until an auction ends promptly, which
     /// measures how wrong the prices are: a warm start needs little, and huge costs play no part.
-    /// It then shrinks, each phase correcting the prices on a finer scale.
+    /// It then shrinks, each phase correcting the prices on a finer scale. The simplex takes over
+    /// where many rows split their mass, where ε has to grow twice, and among ties.
     pub fn settle(
         &mut self,
         accuracy: Accuracy,
@@ -60,8 +64,25 @@ impl Market<'_> {
         // Among ties the spacing shrinks with ε itself, and would never call a halt.
         let finest = 1e-4 * epsilon;
         self.release(epsilon);
+        // The simplex has no phases to count, and is not worth its tree for a rough assignment.
+        let mut may_pivot = matches!(accuracy, Accuracy::Slack(_))
+            && max_phases == usize::MAX
+            && (tolerance == 0.0 || !self.is_assignment());
+        let pivots_early = may_pivot && self.splits_many_rows();
+        let mut pivoted = |market: &mut Self| -> Result<bool> {
+            Ok(std::mem::take(&mut may_pivot) && market.pivot(tolerance)?)
+        };
+        if pivots_early {
+            self.bid(epsilon, BEFORE_PIVOTS);
+            if pivoted(self)? {
+                return Ok((phases + 1, false));
+            }
+        }
         while epsilon > 0.0 && !self.bid(epsilon, PROMPT) && phases < max_phases.min(MOST_RISES) {
             checkpoint()?;
+            if phases > 1 && pivoted(self)? {
+                return Ok((phases + 1, false));
+            }
             (epsilon, phases) = (epsilon * STEP, phases + 1);
         }
         if phases == MOST_RISES {
@@ -69,10 +90,15 @@ impl Market<'_> {
             self.restart();
             epsilon = 0.0;
         }
+        let mut spacing = 0.0;
         while epsilon > tolerance && phases < max_phases {
             checkpoint()?;
+            let has_ties = 0.3 * std::mem::replace(&mut spacing, self.spacing()) > spacing;
+            if has_ties && pivoted(self)? {
+                return Ok((phases + 1, false));
+            }
             (epsilon, phases) = (epsilon / STEP, phases + 1);
-            if epsilon <= 1.5 * tolerance || epsilon < finest.max(self.spacing() * last_spacings) {
+            if epsilon <= 1.5 * tolerance || epsilon < finest.max(spacing * last_spacings) {
                 if matches!(accuracy, Accuracy::Spacing) {
                     break;
                 }

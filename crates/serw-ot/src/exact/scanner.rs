@@ -63,6 +63,17 @@ impl<'a> Scanner<'a> {
         if self.cost().prefers_blocks() { 1024 } else { 64 }
     }
 
+    /// One cost, which is cheap unless the form [prefers blocks](Cost::prefers_blocks).
+    #[inline(always)]
+    pub fn entry(&self, row: usize, column: usize) -> f64 {
+        match self.cost() {
+            Cost::Double(cost) => cost[[row, column]],
+            Cost::Single(cost) => cost[[row, column]].into(),
+            Cost::Points(x, y) => y.distance_from(x.row(row), column),
+            Cost::Affinity(x, y) => -f64::from(x.row(row).dot(&y.row(column))),
+        }
+    }
+
     /// Writes the whole of `row` into `out`.
     pub fn row(&self, row: usize, out: &mut [f64]) {
         let out = ArrayViewMut2::from_shape((1, out.len()), out).expect("one row");

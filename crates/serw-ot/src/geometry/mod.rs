@@ -1,10 +1,12 @@
 //! The data of a problem: weights, points and the distances between them.
 
+mod copies;
 mod hierarchy;
 mod points;
 mod space;
 mod weights;
 
+pub use copies::{first_copies, lexicographic};
 pub(crate) use hierarchy::Hierarchy;
 pub use points::{Metric, PointCloud, unit_rows};
 pub(crate) use points::{row, row_major};

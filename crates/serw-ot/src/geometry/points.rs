@@ -1,7 +1,7 @@
 //! Distances from any points to a prepared set of points.
 
 use ndarray::parallel::prelude::*;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
 use serde::{Deserialize, Serialize};
 use serw_linalg::simd::{squared_distance, vectorized};
 use serw_linalg::{Real, symmetrise};
@@ -120,6 +120,17 @@ impl PointCloud {
     /// The distance from point `i` of this cloud to point `j` of `other`, in this cloud's metric.
     pub fn distance(&self, i: usize, other: &Self, j: usize) -> f64 {
         let mut square = [squared_distance(row(self.measured(), i), row(other.measured(), j))];
+        self.finish(&mut square);
+        square[0]
+    }
+
+    /// The distance from `query` to point `j`.
+    pub(crate) fn distance_from(&self, query: ArrayView1<f64>, j: usize) -> f64 {
+        let query = query.insert_axis(Axis(0));
+        let query: CowArray<f64, Ix2> =
+            if self.directions.is_some() { unit_rows(query).into() } else { query.into() };
+        let mut square =
+            [query.iter().zip(row(self.measured(), j)).map(|(x, y)| (x - y) * (x - y)).sum()];
         self.finish(&mut square);
         square[0]
     }

@@ -10,6 +10,7 @@ use ndarray::ArrayView2;
 use serw_linalg::simd::{Isa, Vectors, WIDE, max, min};
 use serw_linalg::with_isa;
 
+use super::tree::Tree;
 use crate::{Plan, Weights};
 
 const COLUMN_BITS: u32 = 9;
@@ -27,7 +28,7 @@ type Lanes = [u32; WIDE];
 pub(super) struct SmallSolver {
     /// Not negative, and empty at first.
     pub prices: Vec<f64>,
-    tree: Option<simplex::Tree>,
+    tree: Option<Tree>,
 }
 
 impl SmallSolver {
@@ -54,10 +55,10 @@ impl SmallSolver {
             let kept = self.tree.take().filter(|tree| tree.couples(a, b));
             let tree = match kept {
                 Some(tree) => tree,
-                None => simplex::Tree::greedy(isa, &costs, (a, b), &self.prices)?,
+                None => simplex::greedy(isa, &costs, (a, b), &self.prices)?,
             };
             let tree = self.tree.insert(tree);
-            tree.minimise(isa, &costs, slack);
+            simplex::minimise(isa, tree, &costs, b.len(), slack);
             Some(tree.plan())
         })
     }
