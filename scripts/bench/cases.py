@@ -71,10 +71,12 @@ JOBS = [
             Case("horse 8,431", horses(9)),
             Case("horse 4,000, weighted", horses(5, 4000), weighted=True),
             Case("2-D 1,000", clouds(1000, 1000, 2)),
+            Case("2-D 1,000, weighted", clouds(1000, 1000, 2), weighted=True),
             Case("2-D 5,000", clouds(5000, 5000, 2)),
             Case("3-D 5,000 × 1,500", clouds(5000, 1500, 3)),
             Case("8-D clusters 3,000", lambda i: [i.clusters(3000, 8), i.clusters(3000, 8)]),
             Case("50-D 3,000", clouds(3000, 3000, 50)),
+            Case("heavy tails 3,000", lambda i: [i.cauchy(3000, 3), i.cauchy(3000, 3)]),
             Case("duplicates and ties 3,000", lambda i: [i.lattice(3000, 20), i.lattice(3000, 30)]),
         ],
     ),
@@ -113,6 +115,15 @@ JOBS = [
             Case(
                 "780 pairs of 100 USPS images", lambda i: [i.sample(i.usps, 100) for _ in range(40)]
             ),
+            Case(
+                "190 pairs of 80 to 118 horse vertices",
+                lambda i: [i.horse(frame, 80 + 2 * frame) for frame in range(20)],
+            ),
+            Case(
+                "190 pairs of trees of 100 nodes",
+                lambda i: [i.tree(100) for _ in range(20)],
+                {"metric": "precomputed"},
+            ),
         ],
     ),
     Job(
@@ -134,6 +145,7 @@ JOBS = [
         ["pot_sinkhorn", "ott_sinkhorn"],
         [
             Case("MNIST–Fashion 1,000, ε = 0.02", clothes(1000), {"epsilon": 0.02}),
+            Case("MNIST–Fashion 1,000, ε = 0.1", clothes(1000), {"epsilon": 0.1}),
             Case("horse 4,000, ε = 0.01", horses(6, 4000), {"epsilon": 0.01}),
             Case(
                 "3-D 3,000 × 2,000, weighted, ε = 0.1",

@@ -27,6 +27,23 @@ class Inputs:
     def cube(self, rows: int, columns: int) -> Array:
         return 3 * self.rng.random((rows, columns))
 
+    def cauchy(self, rows: int, columns: int) -> Array:
+        return self.rng.standard_cauchy((rows, columns))
+
+    def tree(self, nodes: int) -> Array:
+        """The lengths of the paths in a tree whose nodes each hang from an earlier one."""
+        paths = np.zeros((nodes, nodes))
+        for node in range(1, nodes):
+            paths[node, :node] = paths[:node, node] = paths[self.rng.integers(node), :node] + 1
+        return paths
+
+    def graph(self, nodes: int, blocks: int) -> Array:
+        """An adjacency matrix, with edges likelier within each of `blocks` than between them."""
+        block = self.rng.integers(blocks, size=nodes)
+        chances = np.where(block[:, None] == block, 0.15 * blocks, 0.05)
+        edges = np.triu(self.rng.random((nodes, nodes)) < chances, 1).astype(np.float64)
+        return edges + edges.T
+
     def lattice(self, rows: int, side: int) -> Array:
         """Whole-number points in the plane: many duplicates, and ties everywhere."""
         return self.rng.integers(side, size=(rows, 2)).astype(np.float64)

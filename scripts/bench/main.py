@@ -16,7 +16,7 @@ import quality
 import tables
 from cases import GROWTH, JOBS, Job
 from inputs import Inputs
-from measure import ROOT, Problem, Run
+from measure import ROOT, Problem, Run, avx2_only
 
 Row = dict[str, Any]
 
@@ -37,7 +37,7 @@ def race(job: Job, inputs: Inputs) -> Iterator[Row]:
             continue
         weights = [inputs.weights(len(points)) for points in sets] if case.weighted else None
         problem = Problem(job.method, sets, case.options, weights)
-        ours, narrow = problem.serw(), problem.serw({"SERW_SIMD": "avx2"})
+        ours, narrow = problem.serw(), problem.serw(avx2_only())
         fastest: tuple[str, Run] | None = None
         for name in job.peers:
             # A peer that is already slower than another is stopped.
@@ -66,11 +66,14 @@ def growth(inputs: Inputs) -> Iterator[Row]:
 
 
 def optima(inputs: Inputs) -> Iterator[Row]:
-    for title, count in [
+    for title, check in [
         ("The global optimum, by enumeration, of 6 to 8 random points", quality.global_optima),
         ("The planted match's value on noisy, turned, shuffled copies", quality.planted_matches),
+        ("At most 0.2% above POT, on 6 to 120 points", quality.beside_pot_on_points),
+        ("The same on trees, graphs and asymmetric matrices", quality.beside_pot_on_graphs),
     ]:
-        yield {"job": "optima", "case": title, "found": count(inputs), "trials": quality.TRIALS}
+        met = list(check(inputs))
+        yield {"job": "optima", "case": title, "found": sum(met), "trials": len(met)}
 
 
 def scripted(key: str) -> Iterator[Row]:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,17 @@ def launch(
         raise RuntimeError(f"{' '.join(command)} failed:\n{errors.read()}")
     seconds, peak = lines.pop().split()
     return lines, float(seconds), int(peak)
+
+
+@cache
+def avx2_only() -> dict[str, str]:
+    """The environment that caps serw's kernels at AVX2 and, where Linux can, its libraries' too."""
+    info, environment = Path("/proc/cpuinfo"), {"SERW_SIMD": "avx2"}
+    if info.exists() and "cpuid_fault" in info.read_text():
+        source, library = Path(__file__).with_name("hide_avx512.c"), SERW.with_name("avx2.so")
+        subprocess.run(["cc", "-shared", "-fPIC", "-O", "-o", library, source], check=True)
+        environment["LD_PRELOAD"] = str(library)
+    return environment
 
 
 def stress(points: Array, coordinates: Array) -> float:

@@ -63,9 +63,11 @@ def pot_gw(sets: list[Array], options: Options) -> Timed:
 def pot_gw_matrix(sets: list[Array], options: Options) -> Timed:
     from ot.gromov import gromov_wasserstein2
 
-    return lambda: float(
-        np.mean([gromov_wasserstein2(*pair) for pair in combinations(distances(sets), 2)])
-    )
+    def run() -> float:
+        matrices = sets if options.get("metric") == "precomputed" else distances(sets)
+        return float(np.mean([gromov_wasserstein2(*pair) for pair in combinations(matrices, 2)]))
+
+    return run
 
 
 def gw_objective(dx: Array, dy: Array, plan: Array) -> float:

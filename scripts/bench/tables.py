@@ -76,7 +76,7 @@ def markdown(table: pd.DataFrame) -> str:
         for row in table[table.job == "optima"].itertuples()
     ]
     lines = [f"Measured on {' and on '.join(table.machine.unique())}.", ""]
-    header = ["Job", "Target", "Geometric mean", "Worst case", "Whole command", "AVX2 kernels"]
+    header = ["Job", "Target", "Geometric mean", "Worst case", "Whole command", "AVX2 only"]
     lines += grid("Times faster than the fastest peer", header, summary)
     header = [
         "Case",

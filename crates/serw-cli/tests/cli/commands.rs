@@ -41,6 +41,37 @@ fn every_method_has_the_librarys_defaults_at_any_thread_count() {
     }
 }
 
+/// Sizes and weights that reach each kind of kernel: dense and listed steps, cells, soft steps.
+#[test]
+fn every_instruction_set_gives_the_scalar_ones_bits() {
+    let folder = Folder::new();
+    for (name, rows, columns) in
+        [("a", 70, 3), ("b", 70, 3), ("c", 45, 12), ("d", 600, 3), ("e", 600, 3), ("f", 560, 3)]
+    {
+        folder.save(&format!("{name}.npy"), &cloud(rows, columns, name.as_bytes()[0].into()));
+    }
+    let small = Method::ALL.iter().map(|method| format!("a.npy b.npy --method {method}"));
+    let others = [
+        "a.npy c.npy --method gw,sgw,serw --embed lle",
+        "a.npy c.npy --method fserw --embed isomap",
+        "a.npy c.npy --method fserw --embed smacof --dim 2",
+        "d.npy e.npy --method ot,sinkhorn,gw,sgw,fserw",
+        "d.npy f.npy --method ot,sinkhorn,gw,sgw,fserw",
+    ];
+    for arguments in small.chain(others.map(String::from)) {
+        let [scalar, avx2, best] = ["scalar", "avx2", "best"].map(|level| {
+            let mut command = folder.command(&format!("distance {arguments} --steps 5 --json"));
+            let printed =
+                String::from_utf8(command.env("SERW_SIMD", level).output().unwrap().stdout);
+            let objective =
+                |line| serde_json::from_str::<Value>(line).unwrap()["objective"].as_f64();
+            printed.unwrap().lines().map(objective).collect::<Option<Vec<f64>>>().unwrap()
+        });
+        assert!(!scalar.is_empty(), "{arguments}");
+        assert_eq!([&avx2, &best], [&scalar; 2], "{arguments}");
+    }
+}
+
 #[test]
 fn every_option_has_a_flag_that_sets_it() {
     let expected = json!({
