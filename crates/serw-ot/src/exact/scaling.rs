@@ -118,6 +118,11 @@ impl Market<'_> {
     /// fresh scan of every row measures.
     pub fn certify(&mut self) -> Certificate {
         self.scan_all();
+        self.certificate()
+    }
+
+    /// [`Market::certify`], when every row has just been scanned.
+    pub fn certificate(&self) -> Certificate {
         let levels = self.levels();
         let mut certificate = Certificate { gap: 0.0, scale: 0.0 };
         for (column, parcel) in self.holdings() {

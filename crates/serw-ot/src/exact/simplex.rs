@@ -10,7 +10,6 @@ use super::market::{Market, Parcel};
 use super::scanner::Scanner;
 use super::shortlist::Shortlist;
 use super::tree::{BLOCK, Block, Tree};
-use crate::solution::CERTIFIED_GAP;
 use crate::{Result, checkpoint};
 
 /// The limit on nodes × columns, which is the number of bits in the tree's sets.
@@ -62,21 +61,22 @@ impl Market<'_> {
         if !simplex.set_prices(&self.scanner, slack) {
             return Ok(false);
         }
-        let scale = self.holdings().map(|(_, parcel)| parcel.mass * parcel.cost.abs()).sum::<f64>()
-            / self.total_mass;
-        for round in 0..MOST_ROUNDS {
+        let before = (self.prices.clone(), self.parcels.clone());
+        for _ in 0..MOST_ROUNDS {
             let is_settled = simplex.minimise(&self.scanner, PIVOTS_A_NODE * (n + m))?;
             simplex.set_prices(&self.scanner, slack);
-            if round == 0 && simplex.threshold > slack.max(0.1 * CERTIFIED_GAP * scale) {
-                // An arc of huge cost joins two parts, and leaves the prices too few digits.
-                return Ok(false);
-            }
             self.adopt(&simplex);
             if !simplex.add_candidates(self) && is_settled {
-                return Ok(true);
+                // An empty arc of huge cost between two parts leaves the prices too few digits.
+                if simplex.threshold <= slack || self.certificate().holds() {
+                    return Ok(true);
+                }
+                break;
             }
         }
-        self.restart();
+        (self.prices, self.parcels) = before;
+        self.tighten();
+        self.scan_all();
         Ok(false)
     }
 

@@ -63,7 +63,8 @@ impl<'a> Auction<'a> {
         let lowest = real.iter().fold(u32::MAX, |lowest, &price| lowest.min(price)) >> COLUMN_BITS
             << COLUMN_BITS;
         real.iter_mut().for_each(|price| {
-            *price = (*price - lowest).min(WIDEST_PRICES << COLUMN_BITS | *price % LARGEST as u32)
+            *price =
+                (*price - lowest).min((WIDEST_PRICES << COLUMN_BITS) | (*price % LARGEST as u32))
         });
         self.holders.fill(NOBODY);
         // A ring of the rows without a column.
