@@ -21,7 +21,7 @@ pub(super) struct Side {
     /// What each row has yet to place, or each column has yet to receive.
     pub open: Vec<f64>,
     /// The rounding error of the total mass.
-    pub dust: f64,
+    dust: f64,
 }
 
 impl Side {
@@ -33,8 +33,13 @@ impl Side {
     /// to the last digit would push dust across forbidden or hugely expensive pairs.
     #[inline(always)]
     pub fn is_open(&self, index: usize) -> bool {
-        let open = self.open[index];
-        open > self.dust || open > 1e-6 * self.mass[index]
+        self.counts(index, self.open[index])
+    }
+
+    /// Whether this much of a point's mass is more than a rounding error.
+    #[inline(always)]
+    pub fn counts(&self, index: usize, mass: f64) -> bool {
+        mass > self.dust || mass > 1e-6 * self.mass[index]
     }
 }
 

@@ -64,9 +64,9 @@ impl Market<'_> {
         // Among ties the spacing shrinks with ε itself, and would never call a halt.
         let finest = 1e-4 * epsilon;
         self.release(epsilon);
-        // The simplex has no phases to count, and is not worth its tree for a rough assignment.
+        // The simplex counts as a phase, and is not worth its tree for a rough assignment.
         let mut may_pivot = matches!(accuracy, Accuracy::Slack(_))
-            && max_phases == usize::MAX
+            && max_phases > 3
             && (tolerance == 0.0 || !self.is_assignment());
         let pivots_early = may_pivot && self.splits_many_rows();
         let mut pivoted = |market: &mut Self| -> Result<bool> {

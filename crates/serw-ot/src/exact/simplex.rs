@@ -7,6 +7,7 @@
 use serw_linalg::simd::{WIDE, max, min, vectorized};
 
 use super::market::{Market, Parcel};
+use super::scaling::Certificate;
 use super::scanner::Scanner;
 use super::shortlist::Shortlist;
 use super::tree::{BLOCK, Block, Tree};
@@ -40,16 +41,18 @@ struct Simplex {
     prices: Vec<f64>,
     /// The least gain that counts.
     threshold: f64,
+    largest_price: f64,
 }
 
 impl Market<'_> {
     /// Replaces the plan by a complete one in which no parcel has more than `slack`, and says
-    /// whether it did. It cannot with huge costs, tiny weights or very many points.
+    /// whether it did. It cannot with huge costs or very many points.
     pub fn pivot(&mut self, slack: f64) -> Result<bool> {
         let (n, m) = (self.lists.len(), self.prices.len());
-        let weights = (&self.weights.0, &self.weights.1);
-        let tree = ((n + m) * m <= MOST_BITS).then(|| Tree::unlinked(weights)).flatten();
-        let Some(mut tree) = tree else { return Ok(false) };
+        if (n + m) * m > MOST_BITS {
+            return Ok(false);
+        }
+        let mut tree = Tree::unlinked((&self.weights.0, &self.weights.1));
         self.plant(&mut tree);
         let mut simplex = Simplex {
             tree,
@@ -57,6 +60,7 @@ impl Market<'_> {
             own: vec![Candidate { column: m, cost: 0.0 }; n],
             prices: vec![0.0; m.next_multiple_of(BLOCK)],
             threshold: 0.0,
+            largest_price: 0.0,
         };
         if !simplex.set_prices(&self.scanner, slack) {
             return Ok(false);
@@ -67,8 +71,10 @@ impl Market<'_> {
             simplex.set_prices(&self.scanner, slack);
             self.adopt(&simplex);
             if !simplex.add_candidates(self) && is_settled {
+                let (misplaced, certificate) = (self.mend()?, self.certificate());
                 // An empty arc of huge cost between two parts leaves the prices too few digits.
-                if simplex.threshold <= slack || self.certificate().holds() {
+                let gap = certificate.gap + misplaced * simplex.largest_price;
+                if gap <= slack || (Certificate { gap, ..certificate }).holds() {
                     return Ok(true);
                 }
                 break;
@@ -78,6 +84,15 @@ impl Market<'_> {
         self.tighten();
         self.scan_all();
         Ok(false)
+    }
+
+    /// Places what the tree's rounding took from the lightest rows, and returns the share of all
+    /// mass that is still amiss.
+    fn mend(&mut self) -> Result<f64> {
+        self.release(f64::INFINITY);
+        self.complete()?;
+        let amiss = self.rows.open.iter().chain(&self.columns.open).map(|open| open.abs());
+        Ok(amiss.sum::<f64>() / self.total_mass)
     }
 
     /// Takes the tree's prices and plan, and scans every row.
@@ -90,7 +105,8 @@ impl Market<'_> {
         for (node, parent) in tree.upwards() {
             let (row, column, mass) = (node.min(parent), node.max(parent) - n, left[node]);
             left[parent] -= mass;
-            if mass > self.rows.dust {
+            let (side, index) = if node < n { (&self.rows, row) } else { (&self.columns, column) };
+            if side.counts(index, mass) {
                 let cost = self.scanner.entry(row, column);
                 self.parcels[column].push(Parcel { row, mass, cost, bid: 0.0 });
             }
@@ -114,8 +130,8 @@ impl Simplex {
             potentials[node] = potentials[parent] + if node < n { cost } else { -cost };
         }
         self.prices[..m].copy_from_slice(&super::from_zero(potentials[n..].to_vec()));
-        let largest = potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
-        self.threshold = (ROUNDING * largest).max(slack / 2.0);
+        self.largest_price = potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
+        self.threshold = (ROUNDING * self.largest_price).max(slack / 2.0);
         potentials.iter().all(|potential| potential.is_finite())
     }
 

@@ -10,9 +10,6 @@ use serw_linalg::simd::{WIDE, lanes};
 
 use crate::{Flow, Plan, Weights};
 
-/// Lighter points would lose their digits in whole units.
-const LIGHTEST: f64 = 1e-10;
-
 /// Columns in a [`Block`].
 pub(super) const BLOCK: usize = 512;
 
@@ -48,17 +45,14 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Nodes without arcs, unless a weight is too light.
-    pub fn unlinked((a, b): (&Weights, &Weights)) -> Option<Self> {
-        if a.iter().chain(b.iter()).any(|&weight| weight < LIGHTEST) {
-            return None;
-        }
+    /// Nodes without arcs. Each weight is rounded to a whole number of units, and at least one.
+    pub fn unlinked((a, b): (&Weights, &Weights)) -> Self {
         let (n, m) = (a.len(), b.len());
         let crumbs = (2 * n as u64 + 2).next_power_of_two();
         let units =
             if a.is_uniform() && b.is_uniform() { (n * m) as u64 } else { (1 << 63) / crumbs }
                 as f64;
-        let whole = |weight: &f64| (weight * units).round() as u64 * crumbs;
+        let whole = |weight: &f64| (weight * units).round().max(1.0) as u64 * crumbs;
         let mut flows: Vec<u64> =
             a.iter().map(|weight| whole(weight) + 1).chain(b.iter().map(whole)).collect();
         let (supply, room) = (flows[..n].iter().sum::<u64>(), flows[n..].iter().sum::<u64>());
@@ -69,7 +63,7 @@ impl Tree {
             below[column / BLOCK][n + column].0[column % BLOCK / WIDE] = 1 << (column % WIDE);
         }
         let (parents, paths) = ((0..(n + m) as u32).collect(), [(); 2].map(|()| vec![0; n + m]));
-        Some(Self { weights: (a.clone(), b.clone()), units, crumbs, parents, flows, below, paths })
+        Self { weights: (a.clone(), b.clone()), units, crumbs, parents, flows, below, paths }
     }
 
     #[inline(always)]

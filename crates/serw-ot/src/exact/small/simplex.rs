@@ -8,6 +8,9 @@ use super::{Costs, LARGEST, Lanes, STEPS};
 use crate::Weights;
 use crate::exact::tree::{BLOCK, Block, Tree};
 
+/// Lighter points would lose their digits in the tree's whole units.
+const LIGHTEST: f64 = 1e-10;
+
 /// The root's price. No path of a tree can take another price half as far from it.
 const ROOT_PRICE: u32 = 1 << 30;
 const UNAFFORDABLE: u32 = 2 * ROOT_PRICE;
@@ -22,8 +25,11 @@ pub(super) fn greedy(
     (a, b): (&Weights, &Weights),
     prices: &[f64],
 ) -> Option<Tree> {
+    if a.iter().chain(b.iter()).any(|&weight| weight < LIGHTEST) {
+        return None;
+    }
     let (mut tree, asked) =
-        (Tree::unlinked((a, b))?, &mut *Vectors::filled(costs.width, UNAFFORDABLE));
+        (Tree::unlinked((a, b)), &mut *Vectors::filled(costs.width, UNAFFORDABLE));
     for (column, asked) in asked.as_flattened_mut()[..b.len()].iter_mut().enumerate() {
         *asked = prices.get(column).map_or(0, |price| (price / costs.step) as u32).min(STEPS);
     }
