@@ -12,6 +12,7 @@ mod mirror;
 mod product;
 pub mod random;
 pub mod simd;
+mod sum;
 mod wide;
 
 pub use decompose::{
@@ -20,3 +21,4 @@ pub use decompose::{
 };
 pub use mirror::symmetrise;
 pub use product::{Real, par_product, par_product_into, product};
+pub use sum::Compensated;

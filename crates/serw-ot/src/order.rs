@@ -1,5 +1,7 @@
 //! Transport on a line, where the optimal plan is a sort.
 
+use serw_linalg::Compensated;
+
 /// Walks two weighted sequences of equal mass in step and reports each overlap.
 #[inline(always)]
 pub fn pair_quantiles<X: Copy, Y: Copy>(
@@ -12,26 +14,27 @@ pub fn pair_quantiles<X: Copy, Y: Copy>(
     let (Some((mut x, mut x_weight)), Some((mut y, mut y_weight))) = (xs.next(), ys.next()) else {
         return;
     };
-    let (mut x_left, mut y_left) = (x_weight, y_weight);
+    let (mut x_left, mut y_left) = (Compensated::from(x_weight), Compensated::from(y_weight));
     loop {
-        let mass = x_left.min(y_left);
+        let mass = x_left.value.min(y_left.value);
         pair(x, y, mass);
-        (x_left, y_left) = (x_left - mass, y_left - mass);
-        if x_left <= ROUNDING * x_weight {
+        x_left -= mass;
+        y_left -= mass;
+        if x_left.value <= ROUNDING * x_weight {
             let Some(next) = xs.next() else {
                 // Weights below the rounding of the sum may still be waiting.
-                let unfinished = (y_left > ROUNDING * y_weight).then_some((y, y_left));
+                let unfinished = (y_left.value > ROUNDING * y_weight).then_some((y, y_left.value));
                 return unfinished.into_iter().chain(ys).for_each(|(y, mass)| pair(x, y, mass));
             };
-            ((x, x_weight), x_left) = (next, next.1);
+            ((x, x_weight), x_left) = (next, next.1.into());
         }
-        if y_left <= ROUNDING * y_weight {
+        if y_left.value <= ROUNDING * y_weight {
             let Some(next) = ys.next() else {
-                return std::iter::once((x, x_left))
+                return std::iter::once((x, x_left.value))
                     .chain(xs)
                     .for_each(|(x, mass)| pair(x, y, mass));
             };
-            ((y, y_weight), y_left) = (next, next.1);
+            ((y, y_weight), y_left) = (next, next.1.into());
         }
     }
 }

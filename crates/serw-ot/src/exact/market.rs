@@ -108,16 +108,21 @@ impl<'a> Market<'a> {
         !self.is_assignment() && self.lists.len() < 8 * self.prices.len()
     }
 
-    pub fn tighten(&mut self) {
+    fn tighten(&mut self) {
         self.scanner.tighten(&self.prices, |j| self.parcels[j].first().map(|parcel| parcel.row));
     }
 
     /// Empties the plan and sets the prices to 0.
     pub fn restart(&mut self) {
-        self.prices.fill(0.0);
+        self.reprice(&vec![0.0; self.prices.len()]);
+        self.release(f64::NEG_INFINITY);
+    }
+
+    /// Sets prices that may be lower than before, after which every row must be scanned.
+    pub fn reprice(&mut self, prices: &[f64]) {
+        self.prices.copy_from_slice(prices);
         self.tighten();
         self.scan_all();
-        self.release(f64::NEG_INFINITY);
     }
 
     pub fn scan(&mut self, rows: &[usize]) {

@@ -47,8 +47,8 @@ impl Market<'_> {
     ///
     /// ε starts near the spacing of the values and grows until an auction ends promptly, which
     /// measures how wrong the prices are: a warm start needs little, and huge costs play no part.
-    /// It then shrinks, each phase correcting the prices on a finer scale. The simplex takes over
-    /// where many rows split their mass, where ε has to grow twice, and among ties.
+    /// It then shrinks, each phase correcting the prices on a finer scale. The simplex takes over,
+    /// as a last phase, where many rows split their mass, where ε has to grow twice, and among ties.
     pub fn settle(
         &mut self,
         accuracy: Accuracy,
@@ -64,23 +64,24 @@ impl Market<'_> {
         // Among ties the spacing shrinks with ε itself, and would never call a halt.
         let finest = 1e-4 * epsilon;
         self.release(epsilon);
-        // The simplex counts as a phase, and is not worth its tree for a rough assignment.
-        let mut may_pivot = matches!(accuracy, Accuracy::Slack(_))
-            && max_phases > 3
-            && (tolerance == 0.0 || !self.is_assignment());
+
+        // The simplex has one try, and is not worth its tree for a rough assignment.
+        let mut may_pivot =
+            matches!(accuracy, Accuracy::Slack(_)) && (tolerance == 0.0 || !self.is_assignment());
         let pivots_early = may_pivot && self.splits_many_rows();
-        let mut pivoted = |market: &mut Self| -> Result<bool> {
-            Ok(std::mem::take(&mut may_pivot) && market.pivot(tolerance)?)
+        let mut pivoted = |market: &mut Self, phases: usize| -> Result<bool> {
+            Ok(std::mem::take(&mut may_pivot) && phases < max_phases && market.pivot(tolerance)?)
         };
         if pivots_early {
-            self.bid(epsilon, BEFORE_PIVOTS);
-            if pivoted(self)? {
+            phases = self.place_most(epsilon, max_phases)?;
+            if pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
+            self.release(epsilon);
         }
         while epsilon > 0.0 && !self.bid(epsilon, PROMPT) && phases < max_phases.min(MOST_RISES) {
             checkpoint()?;
-            if phases > 1 && pivoted(self)? {
+            if phases > 1 && pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
             (epsilon, phases) = (epsilon * STEP, phases + 1);
@@ -94,7 +95,7 @@ impl Market<'_> {
         while epsilon > tolerance && phases < max_phases {
             checkpoint()?;
             let has_ties = 0.3 * std::mem::replace(&mut spacing, self.spacing()) > spacing;
-            if has_ties && pivoted(self)? {
+            if has_ties && pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
             (epsilon, phases) = (epsilon / STEP, phases + 1);
@@ -112,6 +113,22 @@ impl Market<'_> {
             self.complete()?;
         }
         Ok((phases, epsilon > tolerance))
+    }
+
+    /// Short auctions at a growing ε, until most of the mass or most of the rows are placed. By
+    /// then the shortlists hold most of the arcs that pivots need. Returns the number of phases.
+    fn place_most(&mut self, mut epsilon: f64, max_phases: usize) -> Result<usize> {
+        let (rows, mut phases) = (self.lists.len(), 1);
+        while !self.bid(epsilon, BEFORE_PIVOTS)
+            && epsilon > 0.0
+            && 10.0 * self.rows.open.iter().sum::<f64>() > self.total_mass
+            && 10 * (0..rows).filter(|&row| self.rows.is_open(row)).count() > rows
+            && phases < max_phases.min(MOST_RISES / 4)
+        {
+            checkpoint()?;
+            (epsilon, phases) = (epsilon * 2.0 * STEP, phases + 1);
+        }
+        Ok(phases)
     }
 
     /// Weak duality: the objective exceeds the minimum by at most the plan's mean slack, which a

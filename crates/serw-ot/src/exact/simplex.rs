@@ -4,6 +4,7 @@
 //! path would search most of it; a pivot visits one cycle. Nor does a pivot mind ties or costs of
 //! many sizes, which slow an auction.
 
+use serw_linalg::Compensated;
 use serw_linalg::simd::{WIDE, max, min, vectorized};
 
 use super::market::{Market, Parcel};
@@ -77,12 +78,16 @@ impl Market<'_> {
                 if gap <= slack || (Certificate { gap, ..certificate }).holds() {
                     return Ok(true);
                 }
+                // Between near copies, no prices at all are the better proof.
+                self.reprice(&vec![0.0; m]);
+                if misplaced < 1e-15 && self.certificate().holds() {
+                    return Ok(true);
+                }
                 break;
             }
         }
-        (self.prices, self.parcels) = before;
-        self.tighten();
-        self.scan_all();
+        self.parcels = before.1;
+        self.reprice(&before.0);
         Ok(false)
     }
 
@@ -98,12 +103,12 @@ impl Market<'_> {
     /// Takes the tree's prices and plan, and scans every row.
     fn adopt(&mut self, Simplex { tree, prices, .. }: &Simplex) {
         let (n, m) = (self.lists.len(), self.prices.len());
-        self.prices.copy_from_slice(&prices[..m]);
         self.parcels.iter_mut().for_each(Vec::clear);
         // From the weights themselves, which have more digits than the tree's whole units.
-        let mut left = [&self.rows.mass[..], &self.columns.mass[..]].concat();
+        let masses = self.rows.mass.iter().chain(&self.columns.mass);
+        let mut left: Vec<Compensated> = masses.map(|&mass| mass.into()).collect();
         for (node, parent) in tree.upwards() {
-            let (row, column, mass) = (node.min(parent), node.max(parent) - n, left[node]);
+            let (row, column, mass) = (node.min(parent), node.max(parent) - n, left[node].value);
             left[parent] -= mass;
             let (side, index) = if node < n { (&self.rows, row) } else { (&self.columns, column) };
             if side.counts(index, mass) {
@@ -111,8 +116,7 @@ impl Market<'_> {
                 self.parcels[column].push(Parcel { row, mass, cost, bid: 0.0 });
             }
         }
-        self.tighten();
-        self.scan_all();
+        self.reprice(&prices[..m]);
     }
 }
 
@@ -130,7 +134,8 @@ impl Simplex {
             potentials[node] = potentials[parent] + if node < n { cost } else { -cost };
         }
         self.prices[..m].copy_from_slice(&super::from_zero(potentials[n..].to_vec()));
-        self.largest_price = potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
+        self.largest_price =
+            potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
         self.threshold = (ROUNDING * self.largest_price).max(slack / 2.0);
         potentials.iter().all(|potential| potential.is_finite())
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::parallel::prelude::*;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip};
+use serw_linalg::Compensated;
 
 use crate::{Result, require};
 
@@ -23,8 +24,9 @@ impl Weights {
         let largest = values.iter().copied().fold(0.0, f64::max);
         require!(largest > 0.0, "all weights are zero");
         // Dividing by the largest first keeps the sum from overflowing.
-        let total = compensated_sum(values.iter().map(|value| value / largest));
-        Ok(Self(values.iter().map(|value| value / largest / total).collect()))
+        let mut total = Compensated::from(0.0);
+        values.iter().for_each(|value| total += value / largest);
+        Ok(Self(values.iter().map(|value| value / largest / total.value).collect()))
     }
 
     /// `1 / len` for each point.
@@ -100,16 +102,6 @@ impl Weights {
         }
         (origin, shift)
     }
-}
-
-/// Kahan's (1965) sum. With a plain one, two sides' masses differ by many roundings, which some
-/// point far out may have to carry.
-fn compensated_sum(terms: impl Iterator<Item = f64>) -> f64 {
-    let add = |(sum, excess): (f64, f64), term: f64| {
-        let next = sum + (term - excess);
-        (next, (next - sum) - (term - excess))
-    };
-    terms.fold((0.0, 0.0), add).0
 }
 
 impl Deref for Weights {

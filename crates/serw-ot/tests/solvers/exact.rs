@@ -262,6 +262,32 @@ fn threads_change_nothing_and_can_be_cancelled() {
 }
 
 #[test]
+fn histograms_with_vanishing_tails_all_send_their_mass() {
+    for (side, width) in [(12, 0.6), (24, 1.2), (24, 5.0)] {
+        let points = grid(side);
+        let [a, b] = [(0.2, width), (0.7, 2.0 * width)].map(|(centre, width)| {
+            let squares = ((&points - centre * side as f64) / width).pow2().sum_axis(Axis(1));
+            Weights::new(&(squares / -2.0).exp().to_vec()).unwrap()
+        });
+        let cost = space(&points, Metric::SqEuclidean, &a).distances().unwrap();
+        let problem = LinearProblem::from_cost(cost, Some(a.clone()), Some(b.clone())).unwrap();
+        let solution = exact_transport(&problem).unwrap();
+        assert_optimal(&problem, &solution, &a, &b);
+        assert!(solution.coupling.unwrap().marginals().0.iter().all(|&sent| sent > 0.0));
+    }
+}
+
+/// X's light points go to the origin, from where a little mass goes far out.
+#[test]
+fn one_heavy_point_takes_no_digits_from_the_rest() {
+    let lights = |count: usize, at: f64| [vec![0.0], vec![at; count]].concat();
+    let counts = |count: usize| Weights::new(&[vec![1e6], vec![1.0; count]].concat()).unwrap();
+    let (x, y, a, b) = (line(&lights(200, -1.0)), line(&lights(1, 1e5)), counts(200), counts(1));
+    let moved = a[1] * 200.0 + b[1] * 1e10;
+    assert_close(solve(&x, &a, &y, &b, Metric::SqEuclidean).objective, moved, 3e-10);
+}
+
+#[test]
 fn a_tiny_weight_far_out_on_a_line_counts() {
     let (a, b) = (Weights::new(&[1.0, 9e-13]).unwrap(), Weights::uniform(1));
     assert_close(
