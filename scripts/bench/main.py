@@ -106,7 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "datasets" / "downloads")
     parser.add_argument("--only", default=",".join(keys), help="any of %(default)s")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--out", type=Path, default=ROOT / "out" / "benchmark")
     parser.add_argument(
         "--publish",

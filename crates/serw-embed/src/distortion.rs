@@ -64,7 +64,9 @@ pub fn distortion(space: &Space, coordinates: ArrayView2<f64>) -> Result<Distort
 
 /// Tallies the squared ratios, in units of `typical`, over the lower triangle.
 fn squared_ratios(space: &Space, image: &PointCloud, typical: f64) -> Result<Tally> {
-    let (len, stored) = (space.len(), space.stored_distances());
+    // In a few dimensions a matrix is there only if GW came first, which must not change a digit.
+    let is_cheap = space.cloud().is_some_and(PointCloud::is_low_dimensional);
+    let (len, stored) = (space.len(), space.stored_distances().filter(|_| !is_cheap));
     // Euclidean distances are squared again, so their roots need not be taken.
     let squares = space.euclidean_points().filter(|_| stored.is_none());
     let squares =

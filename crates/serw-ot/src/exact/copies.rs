@@ -1,5 +1,7 @@
 //! Solving on the distinct points, where many are repeated.
 
+use serw_linalg::Compensated;
+
 use crate::geometry::first_copies;
 use crate::order::pair_quantiles;
 use crate::{Flow, Plan, Result, Space, Weights};
@@ -28,8 +30,11 @@ impl<'a> Copies<'a> {
 
     /// One point of each group, with the weight of all.
     pub fn merged(&self) -> Result<Space> {
-        let mass =
-            |group: &Vec<usize>| group.iter().map(|&point| self.space.weights()[point]).sum();
+        let mass = |group: &Vec<usize>| {
+            let mut mass = Compensated::from(0.0);
+            group.iter().for_each(|&point| mass += self.space.weights()[point]);
+            mass.value
+        };
         let weights = Weights::new(&self.groups.iter().map(mass).collect::<Vec<f64>>())?;
         self.space
             .select(&self.groups.iter().map(|group| group[0]).collect::<Vec<_>>())?

@@ -46,7 +46,8 @@ pub fn exact_transport(problem: &LinearProblem) -> Result<Solution> {
 
 /// Exact transport that keeps its prices and plan, so that a similar problem starts warm.
 ///
-/// Memory is linear in the number of points, apart from a cost matrix of at most 1 GiB.
+/// Memory is linear in the number of points, apart from a cost matrix of at most 1 GiB and a
+/// tree of at most 128 MiB.
 #[derive(Debug, Clone, Default)]
 pub struct ExactSolver {
     max_phases: Option<usize>,
@@ -74,7 +75,8 @@ impl ExactSolver {
         Self { max_phases: max_iterations, ..Self::default() }
     }
 
-    /// Solves `problem`, starting from the last answer if the weights are the same.
+    /// Solves `problem`, starting from the last answer if the weights are the same, unless so
+    /// many points are repeated that it is solved on the distinct ones.
     ///
     /// `lower_bound` is the dual value of the final prices, from a fresh pass over every pair.
     /// `distance` is the objective's root for the squared Euclidean cost, else the objective.

@@ -10,7 +10,6 @@ use serw_linalg::simd::{WIDE, max, min, vectorized};
 use super::market::{Market, Parcel};
 use super::scaling::Certificate;
 use super::scanner::Scanner;
-use super::shortlist::Shortlist;
 use super::tree::{BLOCK, Block, Tree};
 use crate::{Result, checkpoint};
 
@@ -57,7 +56,7 @@ impl Market<'_> {
         self.plant(&mut tree);
         let mut simplex = Simplex {
             tree,
-            candidates: self.lists.iter().map(|list| candidates(list).collect()).collect(),
+            candidates: (0..n).map(|row| self.candidates(row).collect()).collect(),
             own: vec![Candidate { column: m, cost: 0.0 }; n],
             prices: vec![0.0; m.next_multiple_of(BLOCK)],
             threshold: 0.0,
@@ -88,6 +87,7 @@ impl Market<'_> {
         }
         self.parcels = before.1;
         self.reprice(&before.0);
+        self.release(f64::INFINITY);
         Ok(false)
     }
 
@@ -118,10 +118,16 @@ impl Market<'_> {
         }
         self.reprice(&prices[..m]);
     }
-}
 
-fn candidates(list: &Shortlist) -> impl Iterator<Item = Candidate> {
-    list.entries().map(|(column, cost)| Candidate { column, cost })
+    /// The listed arcs of `row`. A cost that comes from a matrix product is rounded otherwise than
+    /// the tree's own, and an arc of the tree could seem to gain, so it is computed again.
+    fn candidates(&self, row: usize) -> impl Iterator<Item = Candidate> {
+        let is_product = self.scanner.cost().prefers_blocks();
+        self.lists[row].entries().map(move |(column, listed)| {
+            let cost = if is_product { self.scanner.entry(row, column) } else { listed };
+            Candidate { column, cost }
+        })
+    }
 }
 
 impl Simplex {
@@ -203,9 +209,9 @@ impl Simplex {
     /// Adds the market's listed arcs that gain, and says whether there were any.
     fn add_candidates(&mut self, market: &Market) -> bool {
         let mut any = false;
-        for (row, list) in market.lists.iter().enumerate() {
+        for row in 0..self.own.len() {
             let bar = self.level(&market.scanner, row) - 2.0 * self.threshold;
-            for arc in candidates(list) {
+            for arc in market.candidates(row) {
                 if self.value(&arc) < bar {
                     any = true;
                     if self.candidates[row].iter().all(|known| known.column != arc.column) {

@@ -132,7 +132,7 @@ impl<'a> Descent<'a> {
     pub fn polish(mut self, precision: f64) -> Result<Self> {
         for round in 0.. {
             let before = self.objective;
-            self.exchange(precision);
+            self.exchange(precision)?;
             if round > 0 && !self.has_gained(before, precision) {
                 break;
             }
@@ -145,15 +145,17 @@ impl<'a> Descent<'a> {
         Ok(self)
     }
 
-    fn exchange(&mut self, precision: f64) {
+    fn exchange(&mut self, precision: f64) -> Result<()> {
         let mut exchanges = Exchanges::survey(self.spaces, &self.cost, &self.coupling);
         while let Some(plan) = exchanges.make(&self.cost) {
+            crate::checkpoint()?;
             let before = self.objective;
             self.move_to(plan);
             if !self.has_gained(before, precision) {
                 break;
             }
         }
+        Ok(())
     }
 
     fn has_gained(&self, before: f64, precision: f64) -> bool {

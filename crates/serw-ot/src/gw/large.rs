@@ -14,6 +14,9 @@ use crate::{ExactSolver, Result, Search};
 /// Features of each space.
 pub(super) const RANK: usize = 48;
 
+/// Annealing on the true distances takes cubic time, so it stops at this many points.
+const MOST_ANNEALED: usize = 2048;
+
 pub(super) fn find(
     sides: (&GwSpace, &GwSpace),
     eccentricities: &Eccentricities,
@@ -50,7 +53,10 @@ pub(super) fn find(
     let mut origins: Vec<Origin> = climbs.into_iter().map(Origin::Climb).collect();
     if is_rough {
         // With the usual single descent, the search is a gain on it and not a gamble.
-        origins.extend([Origin::Product, Origin::Annealed(0), Origin::Annealed(1)]);
+        origins.push(Origin::Product);
+        if x.len() <= MOST_ANNEALED && !sides.0.is_lopsided() && !sides.1.is_lopsided() {
+            origins.extend((0..count.min(3) - 1).map(Origin::Annealed));
+        }
     }
     let descend = |origin: Origin| {
         let descent = match origin {

@@ -117,6 +117,7 @@ fn find(
         let usual = Descent::usual(spaces, cap)?;
         return Ok(exchanged.or(usual).polish(PRECISION)?.found());
     }
-    let find = if x.space.len() <= SMALL { small::find } else { large::find };
+    let is_small = x.space.len() <= SMALL && !x.is_lopsided() && !y.is_lopsided();
+    let find = if is_small { small::find } else { large::find };
     find((x, y), eccentricities, search)
 }

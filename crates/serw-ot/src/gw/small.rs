@@ -54,7 +54,7 @@ pub(super) fn find(
         search.starts.is_none() && best.objective < (1.0 - margin) * usual.objective
     };
     let cells = spaces.0.len() * spaces.1.len();
-    // Starts that were asked for are all followed. Otherwise, the smaller the problem the more.
+    // As many as were asked for. Otherwise, the smaller the problem the more.
     let affordable =
         |least: usize, work: usize| search.starts.unwrap_or(least + work / (500 + cells));
 

@@ -49,6 +49,11 @@ impl GwSpace {
         points * (matrices + (large::RANK + 64) * size_of::<f64>())
     }
 
+    /// Whether some point is so far out and so light that soft steps would overflow.
+    pub(super) fn is_lopsided(&self) -> bool {
+        self.radii.largest() > 1e6 * self.radii.squared_scale.sqrt()
+    }
+
     pub(crate) fn eccentricities(&self, other: &Self) -> Eccentricities {
         Eccentricities::between((&self.space, &self.radii), (&other.space, &other.radii))
     }

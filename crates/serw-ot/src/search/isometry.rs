@@ -52,6 +52,10 @@ impl Radii {
         Self { values, order, squared_scale, typical_square }
     }
 
+    pub fn largest(&self) -> f64 {
+        self.values[self.outermost()]
+    }
+
     /// The most eccentric point.
     pub fn outermost(&self) -> usize {
         arg_max(&self.values)

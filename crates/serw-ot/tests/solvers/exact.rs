@@ -232,6 +232,36 @@ fn a_cap_is_named_and_the_bound_still_holds() {
 }
 
 #[test]
+fn every_cap_gives_a_coupling_even_where_the_simplex_gives_up() {
+    let mut rng = stream(12, 0);
+    let (x, y) = (gaussian(600, 2, &mut rng), gaussian(600, 2, &mut rng) + 6.0);
+    let cost = Array2::from_shape_fn((600, 600), |(i, j)| match i / 300 == j / 300 {
+        true => (&x.row(i) - &y.row(j)).pow2().sum(),
+        false => 1e18,
+    });
+    let (problem, uniform) =
+        (LinearProblem::from_cost(cost, None, None).unwrap(), Weights::uniform(600));
+    for cap in 1..=6 {
+        let capped = ExactSolver::with_max_iterations(Some(cap)).solve(&problem).unwrap();
+        assert_couples(&capped, &uniform, &uniform);
+    }
+}
+
+#[test]
+fn many_copies_in_the_same_shares_are_at_zero() {
+    let copies = |len: usize| {
+        Array2::from_shape_fn((len, 2), |(i, _)| if 10 * i < 3 * len { 0.0 } else { 1e6 })
+    };
+    let last_absent = Weights::new(&[vec![1.0; 100_000], vec![0.0]].concat()).unwrap();
+    let y = ndarray::concatenate![Axis(0), copies(100_000), array![[5.0, 5.0]]];
+    let (x, y) = (
+        space(&copies(1000), Metric::SqEuclidean, &Weights::uniform(1000)),
+        space(&y, Metric::SqEuclidean, &last_absent),
+    );
+    assert_eq!(exact_transport(&LinearProblem::between(&x, &y).unwrap()).unwrap().objective, 0.0);
+}
+
+#[test]
 fn needs_no_matrix() {
     // Shifted copies: the shift is the optimal map. The matrices would take 29 GB and 1.2 GB.
     for (n, dim, shift) in [(60_000, 1, 0.5), (12_000, 2, 0.01), (12_000, 20, 0.01)] {

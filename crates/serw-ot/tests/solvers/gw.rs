@@ -281,3 +281,17 @@ fn rounding_gives_a_matrix_no_direction() {
     let (exact, rounded) = (solve(&x, &y), solve(&Space::from_distances(rounded).unwrap(), &y));
     assert_eq!(exact.plan(), rounded.plan());
 }
+
+#[test]
+fn nearly_all_the_mass_may_lie_on_one_point() {
+    for light in [1e-10, 1e-14, 1e-25, 1e-45, 1e-200] {
+        let weights = Weights::new(&[1.0, light, light]).unwrap();
+        let [x, y] = [[0.0, 1.0, 3.0], [0.0, 2.0, 7.0]]
+            .map(|points| space(&line(&points), Metric::Euclidean, &weights));
+        let objective = solve(&x, &y).objective;
+        // Each light point is matched with its like, as far as single precision reaches.
+        if light > 1e-30 {
+            assert_close(objective, 34.0 * light, 1e-6);
+        }
+    }
+}

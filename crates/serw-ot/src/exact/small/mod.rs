@@ -32,7 +32,7 @@ pub(super) struct SmallSolver {
 }
 
 impl SmallSolver {
-    /// A plan within `tolerance` of the cheapest, or `None` if the problem is too large or whole
+    /// A plan within about `tolerance` of the cheapest, or `None` if the problem is too large or whole
     /// numbers cannot be that exact.
     pub fn step(
         &mut self,
