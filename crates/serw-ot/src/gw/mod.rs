@@ -62,7 +62,7 @@ impl GwSpace {
             Ok(solution.with_lower_bound(eccentricities.lower_bound))
         };
         let at_once = |coupling| evaluate(Found { coupling, steps: 1, capped: false });
-        if eccentricities.squared_scales.0 == 0.0 || eccentricities.squared_scales.1 == 0.0 {
+        if self.is_a_point() || other.is_a_point() {
             // Against a single point, every coupling is as good.
             return at_once(eccentricities.coupling.clone());
         }

@@ -51,7 +51,16 @@ impl GwSpace {
 
     /// Whether some point is so far out and so light that soft steps would overflow.
     pub(super) fn is_lopsided(&self) -> bool {
-        self.radii.largest() > 1e6 * self.radii.squared_scale.sqrt()
+        self.reaches(1e6)
+    }
+
+    /// Whether all its mass is on one point, as far as single precision can tell.
+    pub(super) fn is_a_point(&self) -> bool {
+        self.reaches(1e15)
+    }
+
+    fn reaches(&self, scales: f64) -> bool {
+        self.radii.largest() >= scales * self.radii.squared_scale.sqrt()
     }
 
     pub(crate) fn eccentricities(&self, other: &Self) -> Eccentricities {

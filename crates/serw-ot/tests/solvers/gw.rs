@@ -288,10 +288,7 @@ fn nearly_all_the_mass_may_lie_on_one_point() {
         let weights = Weights::new(&[1.0, light, light]).unwrap();
         let [x, y] = [[0.0, 1.0, 3.0], [0.0, 2.0, 7.0]]
             .map(|points| space(&line(&points), Metric::Euclidean, &weights));
-        let objective = solve(&x, &y).objective;
-        // Each light point is matched with its like, as far as single precision reaches.
-        if light > 1e-30 {
-            assert_close(objective, 34.0 * light, 1e-6);
-        }
+        // Each light point is matched with its like, at 1 and 4 from its own distance.
+        assert_close(solve(&x, &y).objective, 34.0 * light, 1e-6);
     }
 }
