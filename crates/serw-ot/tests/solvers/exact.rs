@@ -209,7 +209,8 @@ fn a_warm_start_gives_the_same_answer_in_fewer_phases() {
         let (warm, cold) = (solver.solve(&nearby).unwrap(), exact_transport(&nearby).unwrap());
         assert_close(warm.objective, cold.objective, 1e-12);
         // With uneven weights, the simplex follows a single phase either way.
-        assert!(warm.iterations < cold.iterations || kind == 1);
+        let phases_saved = usize::from(kind != 1);
+        assert!(warm.iterations + phases_saved <= cold.iterations);
         let unrelated = problem(gaussian(300, 300, &mut rng) * 1e-9);
         assert_optimal(&unrelated, &solver.solve(&unrelated).unwrap(), &a, &Weights::uniform(300));
     }
