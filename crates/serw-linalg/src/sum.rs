@@ -1,5 +1,6 @@
 //! Sums whose error does not grow with the number of terms.
 
+use std::iter::Sum;
 use std::ops::{AddAssign, SubAssign};
 
 /// A running sum that carries its rounding error along (Kahan 1965).
@@ -23,6 +24,14 @@ impl AddAssign<f64> for Compensated {
         let term = term - self.excess;
         let value = self.value + term;
         *self = Self { value, excess: (value - self.value) - term };
+    }
+}
+
+impl Sum<f64> for Compensated {
+    fn sum<I: Iterator<Item = f64>>(terms: I) -> Self {
+        let mut total = Self::from(0.0);
+        terms.for_each(|term| total += term);
+        total
     }
 }
 

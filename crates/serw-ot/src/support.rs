@@ -33,10 +33,7 @@ impl Support {
     }
 
     pub fn spaces(&self, x: &Space, y: &Space) -> Result<(Space, Space)> {
-        let keep = |space: &Space, kept: &[usize]| {
-            if kept.len() == space.len() { Ok(space.clone()) } else { space.select(kept) }
-        };
-        Ok(self.order(keep(x, &self.kept.0)?, keep(y, &self.kept.1)?))
+        Ok(self.order(restricted(x, &self.kept.0)?, restricted(y, &self.kept.1)?))
     }
 
     /// A solver's coupling in terms of the original points.
@@ -46,4 +43,9 @@ impl Support {
             (self.kept.0[i], self.kept.1[j])
         })
     }
+}
+
+/// `space` on its points `kept`, which ascend. If that is all of them, nothing is copied.
+pub(crate) fn restricted(space: &Space, kept: &[usize]) -> Result<Space> {
+    if kept.len() == space.len() { Ok(space.clone()) } else { space.select(kept) }
 }

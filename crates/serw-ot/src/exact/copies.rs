@@ -31,9 +31,7 @@ impl<'a> Copies<'a> {
     /// One point of each group, with the weight of all.
     pub fn merged(&self) -> Result<Space> {
         let mass = |group: &Vec<usize>| {
-            let mut mass = Compensated::from(0.0);
-            group.iter().for_each(|&point| mass += self.space.weights()[point]);
-            mass.value
+            group.iter().map(|&point| self.space.weights()[point]).sum::<Compensated>().value
         };
         let weights = Weights::new(&self.groups.iter().map(mass).collect::<Vec<f64>>())?;
         self.space

@@ -108,7 +108,8 @@ impl Market<'_> {
         let masses = self.rows.mass.iter().chain(&self.columns.mass);
         let mut left: Vec<Compensated> = masses.map(|&mass| mass.into()).collect();
         for (node, parent) in tree.upwards() {
-            let (row, column, mass) = (node.min(parent), node.max(parent) - n, left[node].value);
+            let (row, column) = tree.arc(node).expect("not the root");
+            let mass = left[node].value;
             left[parent] -= mass;
             let (side, index) = if node < n { (&self.rows, row) } else { (&self.columns, column) };
             if side.counts(index, mass) {
@@ -136,7 +137,8 @@ impl Simplex {
         let (n, m) = scanner.cost().shape();
         let mut potentials = vec![0.0; n + m];
         for (node, parent) in self.tree.upwards().into_iter().rev() {
-            let cost = scanner.entry(node.min(parent), node.max(parent) - n);
+            let (row, column) = self.tree.arc(node).expect("not the root");
+            let cost = scanner.entry(row, column);
             potentials[node] = potentials[parent] + if node < n { cost } else { -cost };
         }
         self.prices[..m].copy_from_slice(&super::from_zero(potentials[n..].to_vec()));

@@ -24,8 +24,7 @@ impl Weights {
         let largest = values.iter().copied().fold(0.0, f64::max);
         require!(largest > 0.0, "all weights are zero");
         // Dividing by the largest first keeps the sum from overflowing.
-        let mut total = Compensated::from(0.0);
-        values.iter().for_each(|value| total += value / largest);
+        let total: Compensated = values.iter().map(|value| value / largest).sum();
         Ok(Self(values.iter().map(|value| value / largest / total.value).collect()))
     }
 

@@ -8,6 +8,7 @@ use super::{large, small};
 use crate::exact::SMALL;
 use crate::lower_bound::{AllDistances, all_distances};
 use crate::search::isometry::{Eccentricities, Radii};
+use crate::support::restricted;
 use crate::{Result, Space, Weights};
 
 /// A space prepared for many GW comparisons. Each part is built when first needed, and kept.
@@ -31,8 +32,8 @@ pub struct GwSpace {
 impl GwSpace {
     /// Takes one pass over the distances, or for Euclidean ones over the points.
     pub fn new(space: &Space) -> Result<Self> {
-        let (weights, kept) = (space.weights().clone(), space.weights().support());
-        let space = if kept.len() == space.len() { space.clone() } else { space.select(&kept)? };
+        let weights = space.weights().clone();
+        let space = restricted(space, &weights.support())?;
         let (all_distances, spectrum, outline) = Default::default();
         if space.len() <= SMALL {
             space.store_distances();

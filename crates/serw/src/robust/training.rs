@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use serw_embed::Embedding;
 use serw_linalg::random::{self, Rng};
-use serw_linalg::{nearest_orthogonal, product};
+use serw_linalg::{nearest_orthogonal, product, symmetrise};
 use serw_ot::{Plan, Procrustes, Result, Weights, require};
 
 use super::loss::{Batch, Pass, Penalty};
@@ -196,7 +196,7 @@ impl<'a> Learner<'a> {
         let space = self.base.space();
         let mut distances = space.distances_among(&points)?;
         if !space.is_symmetric() {
-            distances = (&distances + &distances.t()).as_standard_layout().mapv(|sum| sum / 2.0);
+            symmetrise(distances.view_mut(), &|lower, upper| (lower + upper) / 2.0);
         }
         Ok(Batch { input: self.base.coordinates().select(Axis(0), &points), weights, distances })
     }
