@@ -189,20 +189,18 @@ impl Cost<'_> {
         }
     }
 
-    /// `max_i (levels_i − c_ij)`, the c-transform: the lowest prices at which no row finds a column
-    /// below its level.
-    pub fn lowest_prices(&self, levels: &[f64]) -> Vec<f64> {
+    /// `max_i (levels_i − c_ij)`, the c-transform: the lowest prices at which none of `rows` finds a
+    /// column below its level.
+    pub fn lowest_prices(&self, rows: &[usize], levels: &[f64]) -> Vec<f64> {
         let width = self.shape().1;
         let height = if self.prefers_blocks() { ((1 << 21) / width).clamp(1, 32) } else { 1 };
-        let rows: Vec<usize> = (0..levels.len()).collect();
-        let parts = rows.par_chunks(256).map(|rows| {
+        let parts = rows.par_chunks(256).zip(levels.par_chunks(256)).map(|(rows, levels)| {
             let (mut prices, mut costs) = (vec![f64::MIN; width], Array2::zeros((height, width)));
-            for rows in rows.chunks(height) {
+            for (rows, levels) in rows.chunks(height).zip(levels.chunks(height)) {
                 self.rows(rows, costs.slice_axis_mut(Axis(0), (0..rows.len()).into()));
-                for (&row, costs) in
-                    rows.iter().zip(costs.as_slice().expect("row-major").chunks(width))
+                for (&level, costs) in
+                    levels.iter().zip(costs.as_slice().expect("row-major").chunks(width))
                 {
-                    let level = levels[row];
                     vectorized(
                         #[inline(always)]
                         || {

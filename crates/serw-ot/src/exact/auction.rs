@@ -29,7 +29,7 @@ impl Market<'_> {
         let mean_mass = self.total_mass / n as f64;
         // An assignment runs to its end. Other weights leave crumbs that would wander for long.
         let crumbs = mean_mass * if self.is_assignment() { 0.5 } else { 2.5 };
-        let mut unplaced: f64 = self.rows.open.iter().sum();
+        let mut unplaced = self.unplaced();
         let mut budget = bids_a_row * self.total_mass;
         while unplaced > crumbs && budget > 0.0 {
             // Rows wait to be scanned together, but for no longer than one turn of the queue.

@@ -11,11 +11,10 @@ use crate::cost::Cost;
 use crate::geometry::Hierarchy;
 use crate::{PointCloud, Result, Weights};
 
-/// Fewer points than this are solved as fast without clusters.
-pub(super) const FEWEST_POINTS: usize = 400;
-
-/// With more columns than this, clusters are too loose to help.
-pub(super) const MOST_COLUMNS: usize = 16;
+/// The size of the largest coarse problem for this many targets.
+pub(super) fn finest_level(targets: usize) -> usize {
+    1 << (targets as f64 / 3.0).log2() as usize
+}
 
 /// Prices for the targets `y` that are right on the scale of a few points.
 pub(crate) fn coarse_prices(
@@ -23,7 +22,7 @@ pub(crate) fn coarse_prices(
     y: &PointCloud,
     (a, b): (&Weights, &Weights),
 ) -> Result<Vec<f64>> {
-    let finest = 1 << (b.len() as f64 / 3.0).log2() as usize;
+    let finest = finest_level(b.len());
     let (sources, targets) =
         rayon::join(|| Hierarchy::new(x, a, finest), || Hierarchy::new(y.points(), b, finest));
     let sizes =
@@ -51,7 +50,8 @@ pub(crate) fn coarse_prices(
 fn extend(solved: Option<(Array2<f64>, Vec<f64>)>, targets: &PointCloud) -> Vec<f64> {
     match solved {
         Some((sources, levels)) => {
-            super::from_zero(Cost::Points(sources.view(), targets).lowest_prices(&levels))
+            let rows: Vec<usize> = (0..levels.len()).collect();
+            super::from_zero(Cost::Points(sources.view(), targets).lowest_prices(&rows, &levels))
         }
         None => vec![0.0; targets.points().nrows()],
     }

@@ -108,6 +108,11 @@ impl<'a> Market<'a> {
         !self.is_assignment() && self.lists.len() < 8 * self.prices.len()
     }
 
+    /// The mass that the rows have yet to place.
+    pub fn unplaced(&self) -> f64 {
+        self.rows.open.iter().sum()
+    }
+
     fn tighten(&mut self) {
         self.scanner.tighten(&self.prices, |j| self.parcels[j].first().map(|parcel| parcel.row));
     }

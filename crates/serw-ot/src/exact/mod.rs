@@ -7,13 +7,16 @@ mod coarse;
 mod copies;
 mod duals;
 mod market;
+mod opening;
 mod paths;
 mod planting;
+mod sample;
 mod scaling;
 mod scanner;
 mod shortlist;
 mod simplex;
 mod small;
+mod tour;
 mod tree;
 
 pub(crate) use coarse::coarse_prices;
@@ -47,7 +50,7 @@ pub fn exact_transport(problem: &LinearProblem) -> Result<Solution> {
 /// Exact transport that keeps its prices and plan, so that a similar problem starts warm.
 ///
 /// Memory is linear in the number of points, apart from a cost matrix of at most 1 GiB and a
-/// tree of at most 128 MiB.
+/// sample of it of at most 128 MiB.
 #[derive(Debug, Clone, Default)]
 pub struct ExactSolver {
     max_phases: Option<usize>,
@@ -174,15 +177,10 @@ impl ExactSolver {
 
     fn open<'a>(&mut self, cost: Cost<'a>, (a, b): (&Weights, &Weights)) -> Result<Market<'a>> {
         let last = self.last.take().filter(|last| last.weights.0 == *a && last.weights.1 == *b);
-        Ok(match (last, cost) {
-            (Some(last), _) => Market::new(cost, (a, b), last.prices, Some(&last.coupling)),
-            (None, Cost::Points(x, y))
-                if x.ncols() <= coarse::MOST_COLUMNS && b.len() >= coarse::FEWEST_POINTS =>
-            {
-                Market::new(cost, (a, b), coarse_prices(x, y, (a, b))?, None)
-            }
-            (None, _) => Market::new(cost, (a, b), vec![0.0; b.len()], None),
-        })
+        match last {
+            Some(last) => Ok(Market::new(cost, (a, b), last.prices, Some(&last.coupling))),
+            None => Market::cold(cost, (a, b)),
+        }
     }
 
     fn keep(&mut self, market: Market, (a, b): (&Weights, &Weights)) -> &Plan {

@@ -59,20 +59,8 @@ struct Search {
 impl Market<'_> {
     /// Places all the mass that is still open.
     pub fn complete(&mut self) -> Result<()> {
-        let (n, m) = (self.lists.len(), self.prices.len());
-        let mut search = Search {
-            distances: vec![f64::INFINITY; m],
-            columns: vec![ColumnLabel::default(); m],
-            unfilled: (0..m).collect(),
-            rows: vec![None; n],
-            reached_columns: Vec::new(),
-            reached_rows: Vec::new(),
-            events: BinaryHeap::new(),
-            now: 0.0,
-            goal: (0, f64::INFINITY),
-            whole_row: vec![0.0; m],
-        };
-        for row in 0..n {
+        let mut search = Search::new(self);
+        for row in 0..self.lists.len() {
             while self.rows.is_open(row) {
                 crate::checkpoint()?;
                 if search.run(self, row) {
@@ -84,6 +72,19 @@ impl Market<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Lowers the prices of a complete plan as far as they can go without falling below 0 or
+    /// tempting a row away. Each falls by its distance in a search from all columns at once.
+    pub fn lower_prices(&mut self) {
+        let mut search = Search::new(self);
+        search.distances.copy_from_slice(&self.prices);
+        for (column, &price) in self.prices.iter().enumerate() {
+            search.schedule(price, Event::Column(column as u32));
+        }
+        search.follow_events(self);
+        let lowered = self.prices.iter().zip(search.distances).map(|(price, fall)| price - fall);
+        self.reprice(&lowered.collect::<Vec<_>>());
     }
 
     /// With no room in reach, what is left of `row` is either rounding or proof that no plan exists.
@@ -100,6 +101,22 @@ impl Market<'_> {
 }
 
 impl Search {
+    fn new(market: &Market) -> Self {
+        let (n, m) = (market.lists.len(), market.prices.len());
+        Self {
+            distances: vec![f64::INFINITY; m],
+            columns: vec![ColumnLabel::default(); m],
+            unfilled: (0..m).collect(),
+            rows: vec![None; n],
+            reached_columns: Vec::new(),
+            reached_rows: Vec::new(),
+            events: BinaryHeap::new(),
+            now: 0.0,
+            goal: (0, f64::INFINITY),
+            whole_row: vec![0.0; m],
+        }
+    }
+
     /// Looks for the nearest column with room, and says whether there is one.
     fn run(&mut self, market: &mut Market, source: usize) -> bool {
         self.reached_columns.drain(..).for_each(|column| self.distances[column] = f64::INFINITY);
@@ -107,6 +124,11 @@ impl Search {
         self.events.clear();
         (self.now, self.goal) = (0.0, (0, f64::INFINITY));
         self.reach_row(market, source, None);
+        self.follow_events(market);
+        self.goal.1.is_finite()
+    }
+
+    fn follow_events(&mut self, market: &mut Market) {
         while let Some(Reverse((bits, event))) = self.events.pop() {
             self.now = f64::from_bits(bits);
             if self.now >= self.goal.1 {
@@ -130,7 +152,6 @@ impl Search {
                 Event::WholeRow(row) => self.follow_whole_row(market, row as usize),
             }
         }
-        self.goal.1.is_finite()
     }
 
     #[inline(always)]

@@ -10,6 +10,9 @@ const STEP: f64 = 4.0;
 /// Bids a row after which ε is judged too small for the errors in the prices.
 const PROMPT: f64 = 12.0;
 
+/// With more of the mass left than this after a first auction, pivots beat a larger ε.
+const HOPEFUL: f64 = 0.01;
+
 /// Bids a row after which pivots are cheaper, where they will finish the plan.
 const BEFORE_PIVOTS: f64 = 8.0;
 
@@ -48,7 +51,8 @@ impl Market<'_> {
     /// ε starts near the spacing of the values and grows until an auction ends promptly, which
     /// measures how wrong the prices are: a warm start needs little, and huge costs play no part.
     /// It then shrinks, each phase correcting the prices on a finer scale. The simplex takes over,
-    /// as a last phase, where many rows split their mass, where ε has to grow twice, and among ties.
+    /// as a last phase, where many rows split their mass, among ties, and where the mass that is left
+    /// does not fall as fast as ε grows.
     pub fn settle(
         &mut self,
         accuracy: Accuracy,
@@ -66,8 +70,7 @@ impl Market<'_> {
         self.release(epsilon);
 
         // The simplex has one try, and is not worth its tree for a rough assignment.
-        let mut may_pivot =
-            matches!(accuracy, Accuracy::Slack(_)) && (tolerance == 0.0 || !self.is_assignment());
+        let mut may_pivot = tolerance == 0.0 || !self.is_assignment();
         let pivots_early = may_pivot && self.splits_many_rows();
         let mut pivoted = |market: &mut Self, phases: usize| -> Result<bool> {
             Ok(std::mem::take(&mut may_pivot) && phases < max_phases && market.pivot(tolerance)?)
@@ -79,9 +82,11 @@ impl Market<'_> {
             }
             self.release(epsilon);
         }
+        let mut hoped = HOPEFUL * self.total_mass;
         while epsilon > 0.0 && !self.bid(epsilon, PROMPT) && phases < max_phases.min(MOST_RISES) {
             checkpoint()?;
-            if phases > 1 && pivoted(self, phases)? {
+            let unplaced = self.unplaced();
+            if unplaced > std::mem::replace(&mut hoped, unplaced / STEP) && pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
             (epsilon, phases) = (epsilon * STEP, phases + 1);
@@ -95,6 +100,9 @@ impl Market<'_> {
         while epsilon > tolerance && phases < max_phases {
             checkpoint()?;
             let has_ties = 0.3 * std::mem::replace(&mut spacing, self.spacing()) > spacing;
+            if has_ties && matches!(accuracy, Accuracy::Spacing) {
+                break;
+            }
             if has_ties && pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
@@ -121,7 +129,7 @@ impl Market<'_> {
         let (rows, mut phases) = (self.lists.len(), 1);
         while !self.bid(epsilon, BEFORE_PIVOTS)
             && epsilon > 0.0
-            && 10.0 * self.rows.open.iter().sum::<f64>() > self.total_mass
+            && 10.0 * self.unplaced() > self.total_mass
             && 10 * (0..rows).filter(|&row| self.rows.is_open(row)).count() > rows
             && phases < max_phases.min(MOST_RISES / 4)
         {

@@ -5,16 +5,15 @@
 //! many sizes, which slow an auction.
 
 use serw_linalg::Compensated;
-use serw_linalg::simd::{WIDE, max, min, vectorized};
+use serw_linalg::simd::{max, min};
 
 use super::market::{Market, Parcel};
 use super::scaling::Certificate;
 use super::scanner::Scanner;
-use super::tree::{BLOCK, Block, Tree};
+use super::tour::Tour;
+use super::tree::Tree;
+use crate::solution::CERTIFIED_GAP;
 use crate::{Result, checkpoint};
-
-/// The limit on nodes × columns, which is the number of bits in the tree's sets.
-const MOST_BITS: usize = 1 << 30;
 
 /// Gains below this share of the largest price are rounding.
 const ROUNDING: f64 = 1e-14;
@@ -24,6 +23,9 @@ const PIVOTS_A_NODE: usize = 16;
 
 /// Far more settings of the prices than any problem takes, unless rounding misleads the pivots.
 const MOST_ROUNDS: usize = 200;
+
+/// A gap below this share of the objective is worth closing.
+const NEARLY_PROVEN: f64 = 1e-3;
 
 /// An arc that may enter the tree.
 #[derive(Clone, Copy)]
@@ -37,49 +39,30 @@ struct Simplex {
     candidates: Vec<Vec<Candidate>>,
     /// Each row's arc to its parent, as last seen.
     own: Vec<Candidate>,
-    /// Padded to whole blocks.
-    prices: Vec<f64>,
+    tour: Tour,
     /// The least gain that counts.
     threshold: f64,
-    largest_price: f64,
 }
 
 impl Market<'_> {
     /// Replaces the plan by a complete one in which no parcel has more than `slack`, and says
-    /// whether it did. It cannot with huge costs or very many points.
+    /// whether it did. It cannot with huge costs.
     pub fn pivot(&mut self, slack: f64) -> Result<bool> {
         let (n, m) = (self.lists.len(), self.prices.len());
-        if (n + m) * m > MOST_BITS {
-            return Ok(false);
-        }
         let mut tree = Tree::unlinked((&self.weights.0, &self.weights.1));
         self.plant(&mut tree);
-        let mut simplex = Simplex {
-            tree,
-            candidates: (0..n).map(|row| self.candidates(row).collect()).collect(),
-            own: vec![Candidate { column: m, cost: 0.0 }; n],
-            prices: vec![0.0; m.next_multiple_of(BLOCK)],
-            threshold: 0.0,
-            largest_price: 0.0,
-        };
-        if !simplex.set_prices(&self.scanner, slack) {
-            return Ok(false);
-        }
+        let Some((tour, threshold)) = priced(&tree, &self.scanner, slack) else { return Ok(false) };
+        let candidates = (0..n).map(|row| self.candidates(row).collect()).collect();
+        let own = vec![Candidate { column: m, cost: 0.0 }; n];
+        let mut simplex = Simplex { tree, candidates, own, tour, threshold };
         let before = (self.prices.clone(), self.parcels.clone());
         for _ in 0..MOST_ROUNDS {
             let is_settled = simplex.minimise(&self.scanner, PIVOTS_A_NODE * (n + m))?;
-            simplex.set_prices(&self.scanner, slack);
+            let Some(prices) = priced(&simplex.tree, &self.scanner, slack) else { break };
+            (simplex.tour, simplex.threshold) = prices;
             self.adopt(&simplex);
             if !simplex.add_candidates(self) && is_settled {
-                let (misplaced, certificate) = (self.mend()?, self.certificate());
-                // An empty arc of huge cost between two parts leaves the prices too few digits.
-                let gap = certificate.gap + misplaced * simplex.largest_price;
-                if gap <= slack || (Certificate { gap, ..certificate }).holds() {
-                    return Ok(true);
-                }
-                // Between near copies, no prices at all are the better proof.
-                self.reprice(&vec![0.0; m]);
-                if misplaced < 1e-15 && self.certificate().holds() {
+                if self.prove(slack)? {
                     return Ok(true);
                 }
                 break;
@@ -91,17 +74,35 @@ impl Market<'_> {
         Ok(false)
     }
 
-    /// Places what the tree's rounding took from the lightest rows, and returns the share of all
-    /// mass that is still amiss.
-    fn mend(&mut self) -> Result<f64> {
-        self.release(f64::INFINITY);
+    /// Whether the tree's plan is, or can be made, provably within `slack` of the cheapest.
+    fn prove(&mut self, slack: f64) -> Result<bool> {
+        let certificate = self.mend(f64::INFINITY)?;
+        if certificate.gap <= slack || certificate.holds() {
+            return Ok(true);
+        }
+        // An empty arc of huge cost between two parts leaves the prices too few digits. If they
+        // have kept some, the lowest prices differ from a proof by a few short paths.
+        if certificate.gap > NEARLY_PROVEN * certificate.scale {
+            return Ok(false);
+        }
+        self.lower_prices();
+        Ok(self.mend(0.1 * CERTIFIED_GAP * certificate.scale)?.holds())
+    }
+
+    /// Places what the tree's rounding took from the lightest rows, and again what has more than
+    /// `slack`. The certificate allows for the mass that is still amiss.
+    fn mend(&mut self, slack: f64) -> Result<Certificate> {
+        self.release(slack);
         self.complete()?;
         let amiss = self.rows.open.iter().chain(&self.columns.open).map(|open| open.abs());
-        Ok(amiss.sum::<f64>() / self.total_mass)
+        let largest_price = self.prices.iter().copied().fold(0.0, max);
+        let mut certificate = self.certificate();
+        certificate.gap += amiss.sum::<f64>() / self.total_mass * largest_price;
+        Ok(certificate)
     }
 
     /// Takes the tree's prices and plan, and scans every row.
-    fn adopt(&mut self, Simplex { tree, prices, .. }: &Simplex) {
+    fn adopt(&mut self, Simplex { tree, tour, .. }: &Simplex) {
         let (n, m) = (self.lists.len(), self.prices.len());
         self.parcels.iter_mut().for_each(Vec::clear);
         // From the weights themselves, which have more digits than the tree's whole units.
@@ -117,7 +118,7 @@ impl Market<'_> {
                 self.parcels[column].push(Parcel { row, mass, cost, bid: 0.0 });
             }
         }
-        self.reprice(&prices[..m]);
+        self.reprice(&(0..m).map(|column| tour.price(column)).collect::<Vec<_>>());
     }
 
     /// The listed arcs of `row`. A cost that comes from a matrix product is rounded otherwise than
@@ -131,26 +132,27 @@ impl Market<'_> {
     }
 }
 
-impl Simplex {
-    /// Sets the prices at which no arc of the tree has slack, and says whether they are finite.
-    fn set_prices(&mut self, scanner: &Scanner, slack: f64) -> bool {
-        let (n, m) = scanner.cost().shape();
-        let mut potentials = vec![0.0; n + m];
-        for (node, parent) in self.tree.upwards().into_iter().rev() {
-            let (row, column) = self.tree.arc(node).expect("not the root");
-            let cost = scanner.entry(row, column);
-            potentials[node] = potentials[parent] + if node < n { cost } else { -cost };
-        }
-        self.prices[..m].copy_from_slice(&super::from_zero(potentials[n..].to_vec()));
-        self.largest_price =
-            potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
-        self.threshold = (ROUNDING * self.largest_price).max(slack / 2.0);
-        potentials.iter().all(|potential| potential.is_finite())
+/// The prices at which no arc of `tree` has slack, if they are finite, and the least gain that
+/// counts at them.
+fn priced(tree: &Tree, scanner: &Scanner, slack: f64) -> Option<(Tour, f64)> {
+    let (n, m) = scanner.cost().shape();
+    let mut potentials = vec![0.0; n + m];
+    for (node, parent) in tree.upwards().into_iter().rev() {
+        let (row, column) = tree.arc(node).expect("not the root");
+        let cost = scanner.entry(row, column);
+        potentials[node] = potentials[parent] + if node < n { cost } else { -cost };
     }
+    let largest = potentials.iter().fold(0.0, |largest, value| max(value.abs(), largest));
+    potentials.iter().all(|potential| potential.is_finite()).then(|| {
+        let tour = Tour::new(tree, super::from_zero(potentials[n..].to_vec()));
+        (tour, (ROUNDING * largest).max(slack / 2.0))
+    })
+}
 
+impl Simplex {
     #[inline(always)]
     fn value(&self, arc: &Candidate) -> f64 {
-        arc.cost + self.prices[arc.column]
+        arc.cost + self.tour.price(arc.column)
     }
 
     /// The value of the arcs that `row` has in the tree.
@@ -167,8 +169,9 @@ impl Simplex {
     /// within `most_pivots`.
     fn minimise(&mut self, scanner: &Scanner, mut most_pivots: usize) -> Result<bool> {
         let rows = self.own.len();
-        let batch = rows.isqrt() / 3 + 1;
+        let batch = (rows as f64).cbrt() as usize;
         let (mut row, mut rows_without_gain) = (0, 0);
+        let mut seen = vec![0; rows + scanner.cost().shape().1];
         while rows_without_gain < rows && most_pivots > 0 {
             checkpoint()?;
             let (mut gain, mut best) = (self.threshold, None);
@@ -184,28 +187,14 @@ impl Simplex {
             rows_without_gain += batch;
             if let Some((row, lowest)) = best {
                 let arc = self.candidates[row].iter().find(|arc| self.value(arc) == lowest);
-                self.enter(row, arc.expect("it was just seen").column, gain);
+                let column = arc.expect("it was just seen").column;
+                let apex = self.tree.apex(row, column, &mut seen, most_pivots as u32);
+                let pivot = self.tree.pivot(row, column, |node| node == apex);
+                self.tour.follow(&pivot, if pivot.holds_row { -gain } else { gain });
                 (rows_without_gain, most_pivots) = (0, most_pivots - 1);
             }
         }
         Ok(most_pivots > 0)
-    }
-
-    fn enter(&mut self, row: usize, column: usize, gain: f64) {
-        let prices = self.prices.as_chunks_mut::<BLOCK>().0;
-        vectorized(
-            #[inline(always)]
-            || {
-                self.tree.pivot(
-                    row,
-                    column,
-                    #[inline(always)]
-                    |block, moved, holds_row| {
-                        shift(&mut prices[block], moved, if holds_row { -gain } else { gain })
-                    },
-                )
-            },
-        );
     }
 
     /// Adds the market's listed arcs that gain, and says whether there were any.
@@ -223,14 +212,5 @@ impl Simplex {
             }
         }
         any
-    }
-}
-
-#[inline(always)]
-fn shift(prices: &mut [f64; BLOCK], columns: &Block, change: f64) {
-    for (prices, &word) in prices.as_chunks_mut::<WIDE>().0.iter_mut().zip(&columns.0) {
-        for (lane, price) in prices.iter_mut().enumerate() {
-            *price += if u64::from(word) & 1 << lane != 0 { change } else { 0.0 };
-        }
     }
 }

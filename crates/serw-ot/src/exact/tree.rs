@@ -1,29 +1,11 @@
 //! The spanning tree of the network simplex (Dantzig 1951).
 //!
-//! Each node knows the columns below it as a set of bits. That finds a pivot's cycle, and shifts a
-//! subtree's prices with masked additions, so no order of the nodes is kept. Rows need no prices:
-//! the root is a column, so each row hangs from one.
+//! It holds the flows alone. What a pivot does to the prices is left to its two users, and rows
+//! need none: the root is a column, so each row hangs from one.
 
 use std::hint::select_unpredictable;
 
-use serw_linalg::simd::{WIDE, lanes};
-
 use crate::{Flow, Plan, Weights};
-
-/// Columns in a [`Block`].
-pub(super) const BLOCK: usize = 512;
-
-/// Bit `k` of word `w` stands for the block's column `w · WIDE + k`.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[repr(align(64))]
-pub(super) struct Block(pub [u32; BLOCK / WIDE]);
-
-impl Block {
-    #[inline(always)]
-    fn toggled(self, by: Self) -> Self {
-        Self(lanes(|word| self.0[word] ^ by.0[word]))
-    }
-}
 
 /// A tree whose arcs carry a coupling. Rows are its first nodes, and the columns follow.
 #[derive(Debug, Clone)]
@@ -38,8 +20,6 @@ pub(super) struct Tree {
     parents: Vec<u32>,
     /// On the arc from each node to its parent; until it has one, the mass that it has left.
     flows: Vec<u64>,
-    /// For each block of columns, those below each node.
-    below: Vec<Vec<Block>>,
     /// Room for the two halves of a cycle.
     paths: [Vec<u32>; 2],
 }
@@ -49,21 +29,16 @@ impl Tree {
     pub fn unlinked((a, b): (&Weights, &Weights)) -> Self {
         let (n, m) = (a.len(), b.len());
         let crumbs = (2 * n as u64 + 2).next_power_of_two();
-        let units =
-            if a.is_uniform() && b.is_uniform() { (n * m) as u64 } else { (1 << 63) / crumbs }
-                as f64;
+        let (finest, is_uniform) = ((1 << 63) / crumbs, a.is_uniform() && b.is_uniform());
+        let units = if is_uniform { finest.min(n as u64 * m as u64) } else { finest } as f64;
         let whole = |weight: &f64| (weight * units).round().max(1.0) as u64 * crumbs;
         let mut flows: Vec<u64> =
             a.iter().map(|weight| whole(weight) + 1).chain(b.iter().map(whole)).collect();
         let (supply, room) = (flows[..n].iter().sum::<u64>(), flows[n..].iter().sum::<u64>());
         let heaviest = &mut flows[n + crate::order::arg_max(b)];
         *heaviest = heaviest.wrapping_add(supply.wrapping_sub(room));
-        let mut below = vec![vec![Block::default(); n + m]; m.div_ceil(BLOCK)];
-        for column in 0..m {
-            below[column / BLOCK][n + column].0[column % BLOCK / WIDE] = 1 << (column % WIDE);
-        }
         let (parents, paths) = ((0..(n + m) as u32).collect(), [(); 2].map(|()| vec![0; n + m]));
-        Self { weights: (a.clone(), b.clone()), units, crumbs, parents, flows, below, paths }
+        Self { weights: (a.clone(), b.clone()), units, crumbs, parents, flows, paths }
     }
 
     #[inline(always)]
@@ -89,7 +64,6 @@ impl Tree {
         let (child, parent) = if is_row { (row, column) } else { (column, row) };
         self.flows[parent] -= self.flows[child];
         self.parents[child] = parent as u32;
-        self.below.iter_mut().for_each(|below| below[parent] = below[parent].toggled(below[child]));
         is_row
     }
 
@@ -101,12 +75,6 @@ impl Tree {
     #[inline(always)]
     pub fn column_of(&self, row: usize) -> usize {
         self.parents[row] as usize - self.rows()
-    }
-
-    /// The columns below `node`, block by block.
-    #[inline(always)]
-    pub fn below(&self, node: usize) -> impl Iterator<Item = &Block> {
-        self.below.iter().map(move |below| &below[node])
     }
 
     /// The row and the column of the arc from `node` to its parent, unless it is the root.
@@ -147,17 +115,34 @@ impl Tree {
         )
     }
 
+    /// The lowest node above both `row` and `column`. `seen` holds a mark for each node, of which
+    /// none is `mark` yet.
+    pub fn apex(&self, row: usize, column: usize, seen: &mut [u32], mark: u32) -> usize {
+        let mut climbers = [row, self.rows() + column];
+        climbers.iter().for_each(|&node| seen[node] = mark);
+        loop {
+            for node in &mut climbers {
+                let parent = self.parents[*node] as usize;
+                if parent != *node && std::mem::replace(&mut seen[parent], mark) == mark {
+                    return parent;
+                }
+                *node = parent;
+            }
+        }
+    }
+
     /// Sends as much as it can from `row` to `column` and back through the tree, then replaces the
-    /// arc that runs empty. For each block with columns below that arc, `shift` gets its index,
-    /// those columns, and whether the row was below it too.
+    /// arc that runs empty. `is_apex` must hold first at their [`Tree::apex`], going up from `row`.
     #[inline(always)]
-    pub fn pivot(&mut self, row: usize, column: usize, mut shift: impl FnMut(usize, &Block, bool)) {
+    pub fn pivot(
+        &mut self,
+        row: usize,
+        column: usize,
+        is_apex: impl Fn(usize) -> bool,
+    ) -> Pivot<'_> {
         let ends = [row, self.rows() + column];
-        let Self { parents, flows, below, paths: [from_row, from_column], .. } = self;
-        let (sets, word, bit) =
-            (&below[column / BLOCK], column % BLOCK / WIDE, 1 << (column % WIDE));
-        let up_row =
-            Path::climb(ends[0], (parents, flows), from_row, |node| sets[node].0[word] & bit != 0);
+        let Self { parents, flows, paths: [from_row, from_column], .. } = self;
+        let up_row = Path::climb(ends[0], (parents, flows), from_row, is_apex);
         let up_column =
             Path::climb(ends[1], (parents, flows), from_column, |node| node == up_row.apex);
 
@@ -173,29 +158,28 @@ impl Tree {
             }
         }
         // The stem turns over, and hangs from the new arc.
-        let (mut parent, mut carried) = (ends[usize::from(holds_row)] as u32, flow);
+        let anchor = ends[usize::from(holds_row)];
+        let (mut parent, mut carried) = (anchor as u32, flow);
         let mut change = flow.wrapping_neg();
         for &node in stem {
             parents[node as usize] = std::mem::replace(&mut parent, node);
             carried = std::mem::replace(&mut flows[node as usize], carried).wrapping_add(change);
             change = change.wrapping_neg();
         }
-        for (index, below) in below.iter_mut().enumerate() {
-            let (moved, mut passed) = (below[stem[place] as usize], Block::default());
-            if moved == passed {
-                continue;
-            }
-            for nodes in [rest, kept.nodes] {
-                nodes
-                    .iter()
-                    .for_each(|&node| below[node as usize] = below[node as usize].toggled(moved));
-            }
-            for &node in stem {
-                passed = std::mem::replace(&mut below[node as usize], moved.toggled(passed));
-            }
-            shift(index, &moved, holds_row);
-        }
+        Pivot { stem, anchor, holds_row, others: [rest, kept.nodes] }
     }
+}
+
+/// How a pivot moved a subtree.
+pub(super) struct Pivot<'a> {
+    /// From the subtree's new top to its old one.
+    pub stem: &'a [u32],
+    /// The node from which it now hangs.
+    pub anchor: usize,
+    /// Whether it has the new arc's row, or else its column.
+    pub holds_row: bool,
+    /// The nodes that it was below and is not, and the reverse.
+    pub others: [&'a [u32]; 2],
 }
 
 /// One half of a pivot's cycle, upwards.

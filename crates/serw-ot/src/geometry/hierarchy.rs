@@ -48,6 +48,16 @@ impl<'a> Hierarchy<'a> {
         });
         centroids
     }
+
+    /// The point in the middle of each cluster's run: a stratified sample.
+    pub fn representatives(&self, clusters: usize) -> Vec<usize> {
+        let (mut points, mut mass) = (Vec::with_capacity(clusters), 0.0);
+        for &(point, weight) in &self.order {
+            mass += weight;
+            points.resize(((mass * clusters as f64).round() as usize).min(clusters), point);
+        }
+        points
+    }
 }
 
 /// `before` is the mass ahead of `members` in the order, and `span` the range of cumulative mass

@@ -7,7 +7,7 @@ use crate::*;
 /// Optimality from its definition: no cycle of the residual graph has a negative cost, so
 /// Bellman-Ford settles. It shares nothing with the solver's own certificate.
 #[track_caller]
-fn assert_optimal(problem: &LinearProblem, solution: &Solution, a: &Weights, b: &Weights) {
+pub fn assert_optimal(problem: &LinearProblem, solution: &Solution, a: &Weights, b: &Weights) {
     assert_couples(solution, a, b);
     assert_eq!(solution.stop, Stop::Optimal);
     let plan = solution.plan().unwrap();
@@ -34,7 +34,13 @@ fn assert_optimal(problem: &LinearProblem, solution: &Solution, a: &Weights, b: 
     panic!("the plan has a cheaper neighbour");
 }
 
-fn solve(x: &Array2<f64>, a: &Weights, y: &Array2<f64>, b: &Weights, metric: Metric) -> Solution {
+pub fn solve(
+    x: &Array2<f64>,
+    a: &Weights,
+    y: &Array2<f64>,
+    b: &Weights,
+    metric: Metric,
+) -> Solution {
     let problem = LinearProblem::between(&space(x, metric, a), &space(y, metric, b)).unwrap();
     let solution = exact_transport(&problem).unwrap();
     assert_optimal(&problem, &solution, a, b);

@@ -1,6 +1,7 @@
 //! The exact, GW, sliced and Procrustes solvers against brute force, certificates and closed forms.
 
 mod exact;
+mod exact_starts;
 mod gw;
 mod procrustes;
 mod sliced;

@@ -1,12 +1,14 @@
 //! The network simplex on a small problem with any weights.
 //!
 //! A search changes the costs and never the weights, so one step's tree is a good start for the next.
+//! Each node knows the columns below it as a set of bits, which finds a pivot's cycle and shifts a
+//! subtree's prices with masked additions.
 
 use serw_linalg::simd::{Isa, Vectors, WIDE, lanes};
 
 use super::{Costs, LARGEST, Lanes, STEPS};
 use crate::Weights;
-use crate::exact::tree::{BLOCK, Block, Tree};
+use crate::exact::tree::Tree;
 
 /// Lighter points would lose their digits in the tree's whole units.
 const LIGHTEST: f64 = 1e-10;
@@ -15,7 +17,17 @@ const LIGHTEST: f64 = 1e-10;
 const ROOT_PRICE: u32 = 1 << 30;
 const UNAFFORDABLE: u32 = 2 * ROOT_PRICE;
 
-const _: () = assert!(LARGEST <= BLOCK, "the columns are one block");
+/// Bit `k` of word `w` stands for the column `w · WIDE + k`.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Columns([u32; LARGEST / WIDE]);
+
+impl Columns {
+    #[inline(always)]
+    fn toggled(self, by: Self) -> Self {
+        Self(lanes(|word| self.0[word] ^ by.0[word]))
+    }
+}
 
 /// Each row in turn fills the columns that are cheapest at `prices`, which may be empty.
 #[inline(always)]
@@ -53,11 +65,13 @@ pub(super) fn minimise(isa: impl Isa, tree: &mut Tree, costs: &Costs, columns: u
     // On each arc of the tree, the cost plus the column's price is the row's level.
     let prices = &mut *Vectors::filled(costs.width, UNAFFORDABLE);
     prices.as_flattened_mut()[..columns].fill(ROOT_PRICE);
-    for node in 0..rows + columns {
-        if let Some(((row, column), below)) = tree.arc(node).zip(tree.below(node).next()) {
-            let cost = cost(row, column);
-            shift(isa, prices, below, if node == row { cost } else { cost.wrapping_neg() });
-        }
+    let mut below = vec![Columns::default(); rows + columns];
+    (0..columns).for_each(|column| below[rows + column].0[column / WIDE] = 1 << (column % WIDE));
+    for (node, parent) in tree.upwards() {
+        let (row, column) = tree.arc(node).expect("not the root");
+        let cost = cost(row, column);
+        shift(isa, prices, &below[node], if node == row { cost } else { cost.wrapping_neg() });
+        below[parent] = below[parent].toggled(below[node]);
     }
     let batch = (rows / 24).max(2);
     let (mut row, mut rows_without_gain) = (0, 0);
@@ -77,20 +91,26 @@ pub(super) fn minimise(isa: impl Isa, tree: &mut Tree, costs: &Costs, columns: u
             continue;
         }
         rows_without_gain = 0;
-        tree.pivot(
-            entering,
-            cheapest(isa, costs.row(entering), prices),
-            #[inline(always)]
-            |_, moved, holds_row| {
-                shift(isa, prices, moved, if holds_row { gain.wrapping_neg() } else { gain })
-            },
-        );
+        let column = cheapest(isa, costs.row(entering), prices);
+        let (word, bit) = (column / WIDE, 1 << (column % WIDE));
+        let pivot = tree.pivot(entering, column, |node| below[node].0[word] & bit != 0);
+        let moved = below[pivot.stem[pivot.stem.len() - 1] as usize];
+        for nodes in pivot.others {
+            nodes
+                .iter()
+                .for_each(|&node| below[node as usize] = below[node as usize].toggled(moved));
+        }
+        let mut passed = Columns::default();
+        for &node in pivot.stem {
+            passed = std::mem::replace(&mut below[node as usize], moved.toggled(passed));
+        }
+        shift(isa, prices, &moved, if pivot.holds_row { gain.wrapping_neg() } else { gain });
     }
 }
 
 /// Adds `change` to the prices of `columns`.
 #[inline(always)]
-fn shift(isa: impl Isa, prices: &mut [Lanes], columns: &Block, change: u32) {
+fn shift(isa: impl Isa, prices: &mut [Lanes], columns: &Columns, change: u32) {
     let bits = isa.wide(lanes(|lane| 1u32 << lane));
     for (prices, &word) in prices.iter_mut().zip(&columns.0) {
         let is_member = (isa.splat(word) & bits).min(isa.splat(1));
