@@ -12,6 +12,7 @@ mod mirror;
 mod product;
 pub mod random;
 pub mod simd;
+mod sparse;
 mod sum;
 mod wide;
 
@@ -20,5 +21,6 @@ pub use decompose::{
     symmetric_eigen,
 };
 pub use mirror::symmetrise;
-pub use product::{Real, par_product, par_product_into, product};
+pub use product::{Real, block_height, par_product, par_product_into, product};
+pub use sparse::SparseRows;
 pub use sum::Compensated;

@@ -74,11 +74,15 @@ pub fn par_product_into<T: Real>(
     if out.len().saturating_mul(a.ncols()) < WORTH_SPLITTING {
         return T::gemm(out, accumulate, alpha, a, b);
     }
-    // Each block packs `b` again, so blocks are as tall as an even split allows.
-    let blocks = a.nrows().div_ceil(256).next_multiple_of(2);
-    let block = a.nrows().div_ceil(blocks);
+    let block = block_height(a.nrows());
     out.axis_chunks_iter_mut(Axis(0), block)
         .into_par_iter()
         .zip(a.axis_chunks_iter(Axis(0), block))
         .for_each(|(out, a)| T::gemm(out, accumulate, alpha, a, b));
+}
+
+/// How many of a product's `rows` to give a thread at once. Each block packs the other factor
+/// again, so blocks are as tall as an even split allows.
+pub fn block_height(rows: usize) -> usize {
+    rows.div_ceil(rows.div_ceil(256).next_multiple_of(2))
 }

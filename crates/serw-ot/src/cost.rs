@@ -225,12 +225,12 @@ impl Cost<'_> {
         if rows.saturating_mul(columns) > STORED_BYTES / size_of::<f64>() {
             return None;
         }
-        const HEIGHT: usize = 128;
+        let height = serw_linalg::block_height(rows);
         let mut matrix = Array2::zeros((rows, columns));
         matrix
-            .axis_chunks_iter_mut(Axis(0), HEIGHT)
+            .axis_chunks_iter_mut(Axis(0), height)
             .into_par_iter()
-            .zip(x.axis_chunks_iter(Axis(0), HEIGHT))
+            .zip(x.axis_chunks_iter(Axis(0), height))
             .for_each(|(out, queries)| y.distances_from(queries, out));
         Some(matrix)
     }

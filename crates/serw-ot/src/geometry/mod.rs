@@ -1,6 +1,7 @@
 //! The data of a problem: weights, points and the distances between them.
 
 mod copies;
+mod expansion;
 mod hierarchy;
 mod points;
 mod space;

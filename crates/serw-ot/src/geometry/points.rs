@@ -1,13 +1,14 @@
 //! Distances from any points to a prepared set of points.
 
 use ndarray::parallel::prelude::*;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
 use serde::{Deserialize, Serialize};
 use serw_linalg::simd::{squared_distance, vectorized};
-use serw_linalg::{Real, symmetrise};
+use serw_linalg::symmetrise;
 
+use super::expansion::Expansion;
 use crate::error::check_entries;
-use crate::{Result, Weights, check_finite, require};
+use crate::{Result, check_finite, require};
 
 /// A distance between feature vectors.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,9 +30,6 @@ pub(crate) const LARGEST_VALUE: f64 = 1e60;
 /// Up to this many columns, differences are as fast as a matrix product.
 const DIRECT_COLUMNS: usize = 8;
 
-/// Below this share of `‖x‖² + ‖y‖²`, an expanded square has lost four digits and is recomputed.
-const CANCELLATION: f64 = 1e-4;
-
 /// Points prepared so that blocks of distances to them are fast and have full relative accuracy.
 #[derive(Debug, Clone)]
 pub struct PointCloud {
@@ -45,9 +43,10 @@ pub struct PointCloud {
 #[derive(Debug, Clone)]
 enum Layout {
     /// One row a coordinate.
-    Direct { coordinates: Array2<f64> },
-    /// For `‖x‖² + ‖y‖² − 2⟨x, y⟩` about the centre of the points.
-    Expanded { centre: Array1<f64>, centred: Array2<f64>, squared_norms: Vec<f64> },
+    Direct {
+        coordinates: Array2<f64>,
+    },
+    Expanded(Expansion),
 }
 
 impl PointCloud {
@@ -60,9 +59,7 @@ impl PointCloud {
         let layout = if measured.ncols() <= DIRECT_COLUMNS {
             Layout::Direct { coordinates: measured.t().as_standard_layout().into_owned() }
         } else {
-            let centre = Weights::uniform(measured.nrows()).mean(measured.view());
-            let centred = measured - &centre;
-            Layout::Expanded { centre, squared_norms: squared_norms(centred.view()), centred }
+            Layout::Expanded(Expansion::default())
         };
         Ok(Self { metric, points, directions, layout })
     }
@@ -147,85 +144,41 @@ impl PointCloud {
             Metric::Cosine => unit_rows(queries).into(),
             _ => queries.as_standard_layout(),
         };
-        match &self.layout {
-            Layout::Direct { .. } => self.measure(queries.view(), queries.view(), out),
-            Layout::Expanded { centre, .. } => {
-                self.measure(queries.view(), (&queries - centre).view(), out)
-            }
-        }
+        self.measure((queries.view(), None), out);
     }
 
     /// Computes the lower triangle and mirrors it, which halves the work and makes it exactly
     /// symmetric.
     pub(super) fn all_distances(&self) -> Array2<f64> {
         const HEIGHT: usize = 128;
-        let shifted = match &self.layout {
-            Layout::Direct { .. } => self.measured(),
-            Layout::Expanded { centred, .. } => centred,
-        };
-        let mut distances = Array2::zeros((shifted.nrows(), shifted.nrows()));
+        let mut distances = Array2::zeros((self.points.nrows(), self.points.nrows()));
         let blocks = distances.axis_chunks_iter_mut(Axis(0), HEIGHT).into_par_iter().enumerate();
         blocks.with_max_len(1).for_each(|(block, out)| {
-            let end = block * HEIGHT + out.nrows();
-            let rows = s![block * HEIGHT..end, ..];
-            self.measure(
-                self.measured().slice(rows),
-                shifted.slice(rows),
-                out.slice_move(s![.., ..end]),
-            );
+            let (first, end) = (block * HEIGHT, block * HEIGHT + out.nrows());
+            let queries = self.measured().slice(s![first..end, ..]);
+            self.measure((queries, Some(first)), out.slice_move(s![.., ..end]));
         });
         symmetrise(distances.view_mut(), &|lower, _| lower);
         distances
     }
 
-    /// `shifted` are the `queries` less the centre, where the layout has one.
-    fn measure(
-        &self,
-        queries: ArrayView2<f64>,
-        shifted: ArrayView2<f64>,
-        mut out: ArrayViewMut2<f64>,
-    ) {
-        let mut query_norms = Vec::new();
-        if let Layout::Expanded { centred, .. } = &self.layout {
-            query_norms = squared_norms(shifted);
-            let centred = centred.slice(s![..out.ncols(), ..]);
-            f64::gemm(out.view_mut(), false, -2.0, shifted, centred.t());
+    /// See [`Expansion::squares`] for the `queries`.
+    fn measure(&self, queries: (ArrayView2<f64>, Option<usize>), mut out: ArrayViewMut2<f64>) {
+        if let Layout::Expanded(expansion) = &self.layout {
+            expansion.squares(self.measured().view(), queries, out.view_mut());
         }
-        for (i, (query, out)) in queries.outer_iter().zip(out.outer_iter_mut()).enumerate() {
+        for (query, out) in queries.0.outer_iter().zip(out.outer_iter_mut()) {
             let query = query.to_slice().expect("standard layout");
             let out = out.into_slice().expect("the rows of `out` are contiguous");
             vectorized(
                 #[inline(always)]
                 || {
-                    match &self.layout {
-                        Layout::Direct { coordinates } => direct_squares(query, coordinates, out),
-                        Layout::Expanded { squared_norms, .. } => {
-                            self.complete_squares(query, query_norms[i], squared_norms, out);
-                        }
+                    if let Layout::Direct { coordinates } = &self.layout {
+                        direct_squares(query, coordinates, out);
                     }
                     self.finish(out);
                 },
             );
-        }
-    }
-
-    /// Turns `−2⟨x, y⟩` into `‖x − y‖²`.
-    #[inline(always)]
-    fn complete_squares(&self, query: &[f64], query_norm: f64, norms: &[f64], out: &mut [f64]) {
-        const CHUNK: usize = 64;
-        for (chunk, (out, norms)) in out.chunks_mut(CHUNK).zip(norms.chunks(CHUNK)).enumerate() {
-            let mut cancelled = false;
-            for (square, &norm) in out.iter_mut().zip(norms) {
-                *square += query_norm + norm;
-                cancelled |= *square < CANCELLATION * (query_norm + norm);
-            }
-            if cancelled {
-                for (j, (square, &norm)) in out.iter_mut().zip(norms).enumerate() {
-                    if *square < CANCELLATION * (query_norm + norm) {
-                        *square = squared_distance(query, row(self.measured(), chunk * CHUNK + j));
-                    }
-                }
-            }
         }
     }
 }
@@ -252,10 +205,6 @@ pub(crate) fn row<T>(matrix: &Array2<T>, i: usize) -> &[T] {
 /// The same matrix in row-major order, copied only if it is not.
 pub(crate) fn row_major(matrix: Array2<f64>) -> Array2<f64> {
     if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() }
-}
-
-fn squared_norms(rows: ArrayView2<f64>) -> Vec<f64> {
-    rows.outer_iter().map(|row| row.dot(&row)).collect()
 }
 
 /// Each row scaled to length 1, in row-major order. A row of zeros stays as it is.

@@ -1,5 +1,6 @@
 //! The exact, GW, sliced and Procrustes solvers against brute force, certificates and closed forms.
 
+mod distances;
 mod exact;
 mod exact_starts;
 mod gw;
