@@ -8,11 +8,19 @@ use super::spectrum::{Agreement, Spectrum, Starts};
 use super::{Found, GwSpace, PRECISION};
 use crate::cost::STORED_BYTES;
 use crate::search::isometry::Eccentricities;
-use crate::search::{Climb, Level, Score, finalists, race};
+use crate::search::{Climb, Level, Race, Score, finalists};
 use crate::{ExactSolver, Result, Search};
 
 /// Features of each space.
 pub(super) const RANK: usize = 48;
+
+/// Rough clusters rank the turns of a nearly symmetric shape by chance, so this many starts reach
+/// the finest ones, or as many as have so many points between them.
+const CONTENDERS: usize = 8;
+const CONTENDED_POINTS: usize = 1 << 15;
+
+/// Up to this many points, the usual descent is followed on the points themselves.
+const USUAL_POINTS: usize = 4096;
 
 /// Annealing on the true distances takes cubic time, so it stops at this many points.
 const MOST_ANNEALED: usize = 2048;
@@ -33,7 +41,19 @@ pub(super) fn find(
         search.starts.unwrap_or(search.starts_for(x.len()).max(if is_rough { 48 } else { 1 }));
     let finalists = finalists(count, x.len());
     let starts = Starts::new(spectra, search.seed);
-    let moments = race(&score, features, starts.moments(count), finalists)?;
+    let contenders = (CONTENDED_POINTS / x.len()).min(CONTENDERS).max(finalists);
+    let race = Race::new(&score, features);
+    // Clusters can misjudge a basin, and that of the usual descent is the one to beat.
+    let (raced, usual) = rayon::join(
+        || race.run(starts.moments(count), contenders),
+        || {
+            let start = (count > 1 && !is_rough).then(|| starts.after_usual_step());
+            let is_affordable = x.len() <= USUAL_POINTS;
+            start.map(|start| if is_affordable { Ok(start) } else { race.run_finest(start) })
+        },
+    );
+    let moments: Vec<_> =
+        usual.transpose()?.into_iter().chain(raced?.into_iter().take(finalists)).collect();
 
     let cap = search.step_cap();
     let level = Level::new(features.0, features.1, RANK);

@@ -10,7 +10,7 @@ use super::spectrum::{Agreement, Spectrum, Starts};
 use super::standardised::Standardised;
 use super::{Found, GwSpace, PRECISION};
 use crate::search::isometry::Eccentricities;
-use crate::search::{Climb, Level, Score, race};
+use crate::search::{Climb, Level, Race, Score};
 use crate::{ExactSolver, Result, Search, checkpoint};
 
 const CLUSTERS: usize = 32;
@@ -168,7 +168,7 @@ impl<'a> Seeker<'a> {
     fn climb(&self, count: usize) -> Result<Vec<Climb>> {
         let (score, finalists) = (&self.score, count.div_ceil(4));
         let (x, y) = (score.0.side(), score.1.side());
-        let moments = race(score, (x, y), self.starts.moments(count), finalists)?;
+        let moments = Race::new(score, (x, y)).run(self.starts.moments(count), finalists)?;
         Level::new(x, y, RANK).climb_all(score, &moments, finalists, 2.0 * LOOSE, self.cap)
     }
 

@@ -11,7 +11,7 @@ use serw_linalg::{orthonormal_columns, product, symmetric_eigen};
 
 use crate::search::isometry::Radii;
 use crate::search::{Score, Side};
-use crate::{GwSpace, Result, Space, Weights};
+use crate::{GwSpace, Plan, Result, Space, Weights};
 
 /// The leading terms of a symmetric space, rescaled to a mean squared distance of 1. The best
 /// coupling does not depend on the scale of either space.
@@ -148,6 +148,15 @@ impl<'a> Starts<'a> {
 
     pub fn moments(&self, count: usize) -> Vec<Array2<f64>> {
         (0..count).map(|index| self.moment(index)).collect()
+    }
+
+    /// One exact step from the product coupling, which matches the points by their mean distances.
+    /// A rough step would lead elsewhere.
+    pub fn after_usual_step(&self) -> Array2<f64> {
+        let (x, y) = self.spectra;
+        let [x_means, y_means] = [x, y].map(|side| side.features.column(0).to_vec());
+        Plan::quantile(&x_means, &x.weights, &y_means, &y.weights)
+            .cross_moment(x.features.view(), y.features.view())
     }
 
     /// The first is that of the product coupling, which is the usual single start.

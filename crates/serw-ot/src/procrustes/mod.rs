@@ -8,7 +8,7 @@ use serw_linalg::{Svd, nearest_orthogonal, par_product, product, svd};
 
 use self::starts::{on_principal_axes, starts};
 use crate::search::isometry::Eccentricities;
-use crate::search::{Level, Score, Side, finalists, race};
+use crate::search::{Level, Race, Score, Side, finalists};
 use crate::support::Support;
 use crate::{Metric, Plan, Result, Search, Solution, Space, Stop, Weights, require};
 
@@ -91,12 +91,8 @@ impl Procrustes {
         let mut starts = starts(x.ncols(), count - count.min(2) / 2, search.seed);
         starts
             .extend((count > 1).then(|| eccentricities.coupling.cross_moment(x.view(), y.view())));
-        let moments = race(
-            &NuclearNorm,
-            sides,
-            starts,
-            finalists(count, x.nrows()).max(if x.nrows() <= 2048 { 3 } else { 1 }),
-        )?;
+        let moments = Race::new(&NuclearNorm, sides)
+            .run(starts, finalists(count, x.nrows()).max(if x.nrows() <= 2048 { 3 } else { 1 }))?;
         let found = self.descend(sides, &moments, Some(&eccentricities), search.step_cap())?;
         Ok(copy.filter(|copy| copy.solution.objective < found.solution.objective).unwrap_or(found))
     }
@@ -109,7 +105,7 @@ impl Procrustes {
         let mut moments = vec![self.oriented(rotation)?.to_owned()];
         if rotation.nrows() <= 8 {
             // In a few dimensions clusters settle the rotation as well as the points do.
-            moments = race(&NuclearNorm, sides, moments, 1)?;
+            moments = Race::new(&NuclearNorm, sides).run(moments, 1)?;
         }
         self.descend(sides, &moments, None, search.step_cap())
     }

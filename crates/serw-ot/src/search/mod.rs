@@ -75,45 +75,66 @@ pub(crate) struct Side<'a> {
     pub weights: &'a Weights,
 }
 
-/// Races `starts` through the levels of clusters, and returns the moments from which to start on
-/// the points themselves, the most promising first.
-pub(crate) fn race(
-    score: &impl Score,
-    (x, y): (Side, Side),
-    mut moments: Vec<Array2<f64>>,
-    finalists: usize,
-) -> Result<Vec<Array2<f64>>> {
-    // With few features, matches are so close that the grain of 32 clusters would hide the best.
-    let coarsest = if x.features.ncols() <= 3 { 128 } else { 32 };
-    let points = x.weights.len().max(y.weights.len());
-    let sizes = std::iter::successors(Some(coarsest), |size| Some(size * REFINEMENT));
-    let sizes: Vec<usize> = sizes.take_while(|size| size * 2 <= points).collect();
-    let Some(&finest) = sizes.last() else { return Ok(moments) };
-    let hierarchies = rayon::join(
-        || Hierarchy::new(x.features, x.weights, finest),
-        || Hierarchy::new(y.features, y.weights, finest),
-    );
-    // A few clusters would overfit many features.
-    let rank = |size: usize| x.features.ncols().min(size / 4);
-    for &size in &sizes {
-        let next_rank = rank(size * REFINEMENT);
-        let clusters =
-            (hierarchies.0.centroids(size, next_rank), hierarchies.1.centroids(size, next_rank));
+/// The levels of clusters, through which starts race to the points.
+pub(crate) struct Race<'a, S> {
+    score: &'a S,
+    /// The number of clusters on each level. With few points there is none.
+    sizes: Vec<usize>,
+    hierarchies: Option<(Hierarchy<'a>, Hierarchy<'a>)>,
+    features: usize,
+}
+
+impl<'a, S: Score> Race<'a, S> {
+    pub fn new(score: &'a S, (x, y): (Side<'a>, Side<'a>)) -> Self {
+        // With few features, matches are so close that the grain of 32 clusters would hide the best.
+        let coarsest = if x.features.ncols() <= 3 { 128 } else { 32 };
+        let points = x.weights.len().max(y.weights.len());
+        let sizes = std::iter::successors(Some(coarsest), |size| Some(size * REFINEMENT));
+        let sizes: Vec<usize> = sizes.take_while(|size| size * 2 <= points).collect();
+        let hierarchies = sizes.last().map(|&finest| {
+            rayon::join(
+                || Hierarchy::new(x.features, x.weights, finest),
+                || Hierarchy::new(y.features, y.weights, finest),
+            )
+        });
+        Self { score, sizes, hierarchies, features: x.features.ncols() }
+    }
+
+    /// Takes the starts at `moments` through every level, and returns the moments from which to
+    /// start on the points themselves, the most promising first.
+    pub fn run(&self, mut moments: Vec<Array2<f64>>, finalists: usize) -> Result<Vec<Array2<f64>>> {
+        for (level, &size) in (1..).zip(&self.sizes) {
+            let is_last = level == self.sizes.len();
+            let kept = if is_last { finalists } else { (moments.len() / 8).max(2 * finalists) };
+            moments = self.heat(size, &moments, kept)?;
+        }
+        Ok(moments)
+    }
+
+    /// Where one start ends that enters at the finest level.
+    pub fn run_finest(&self, moment: Array2<f64>) -> Result<Array2<f64>> {
+        let Some(&size) = self.sizes.last() else { return Ok(moment) };
+        Ok(self.heat(size, &[moment], 1)?.swap_remove(0))
+    }
+
+    /// The best `kept` ends on `size` clusters, or fewer.
+    fn heat(&self, size: usize, moments: &[Array2<f64>], kept: usize) -> Result<Vec<Array2<f64>>> {
+        let (x, y) = self.hierarchies.as_ref().expect("there is a level");
+        // A few clusters would overfit many features.
+        let [rank, next_rank] = [size, size * REFINEMENT].map(|size| self.features.min(size / 4));
+        let clusters = (x.centroids(size, next_rank), y.centroids(size, next_rank));
         let weights = Weights::uniform(size);
         let side = |centroids| Side { features: Array2::view(centroids), weights: &weights };
-        let level = Level::new(side(&clusters.0), side(&clusters.1), rank(size));
-        let kept = if size == finest { finalists } else { (moments.len() / 8).max(2 * finalists) };
-        let mut climbs = level.climb_all(score, &moments, kept, PRECISION, MOST_STEPS)?;
+        let level = Level::new(side(&clusters.0), side(&clusters.1), rank);
+        let climbs = level.climb_all(self.score, moments, kept, PRECISION, MOST_STEPS)?;
         // The finer the clusters, the less a start that is behind can still catch up.
         let best = climbs[0].value;
-        climbs.retain(|climb| {
-            best - climb.value <= (score.ceiling() - best).abs() * 16.0 / size as f64
-        });
-        let lift =
-            |climb: &Climb| climb.coupling.cross_moment(clusters.0.view(), clusters.1.view());
-        moments = climbs.iter().map(lift).collect();
+        let reach = (self.score.ceiling() - best).abs() * 16.0 / size as f64;
+        let close = climbs.iter().filter(|climb| best - climb.value <= reach);
+        Ok(close
+            .map(|climb| climb.coupling.cross_moment(clusters.0.view(), clusters.1.view()))
+            .collect())
     }
-    Ok(moments)
 }
 
 /// How many starts are worth following on the points themselves.

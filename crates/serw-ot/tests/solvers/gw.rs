@@ -292,3 +292,18 @@ fn nearly_all_the_mass_may_lie_on_one_point() {
         assert_close(solve(&x, &y).objective, 34.0 * light, 1e-6);
     }
 }
+
+/// Clusters of equal mass straddle the natural ones, and on these inputs rank the basins wrongly.
+#[test]
+fn ends_below_the_plain_descent_on_many_clustered_points() {
+    for seed in [48, 58] {
+        let mut rng = stream(seed, 40);
+        let [x, y] = [520, 130].map(|len| {
+            let centres = gaussian(10, 5, &mut rng) * 4.0;
+            let owners: Vec<usize> = (0..len).map(|_| rng.random_range(0..10)).collect();
+            euclidean(&(centres.select(Axis(0), &owners) + gaussian(len, 5, &mut rng)))
+        });
+        let (ours, plain) = (solve(&x, &y).objective, plain_descent(&x, &y));
+        assert!(ours <= 1.002 * plain, "seed {seed}: {ours} against {plain}");
+    }
+}
