@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from inputs import Array, Inputs
 
 Draw = Callable[[Inputs], list[Array]]
@@ -41,6 +43,22 @@ def clouds(n: int, m: int, dim: int, other_dim: int | None = None) -> Draw:
     return lambda i: [i.normal(n, dim), i.cube(m, other_dim or dim)]
 
 
+def near_copies(count: int) -> Draw:
+    def draw(i: Inputs) -> list[Array]:
+        points = i.cauchy(count, 3)
+        return [points, i.sample(points + 0.05 * i.normal(count, 3), count)]
+
+    return draw
+
+
+def planes(count: int, dim: int) -> Draw:
+    def draw(i: Inputs) -> list[Array]:
+        axes = i.normal(2, dim)
+        return [points @ axes for points in clouds(count, count, 2)(i)]
+
+    return draw
+
+
 def horses(frame: int, count: int = 8431) -> Draw:
     return lambda i: [i.horse(0, count), i.horse(frame, count)]
 
@@ -77,6 +95,8 @@ JOBS = [
             Case("8-D clusters 3,000", lambda i: [i.clusters(3000, 8), i.clusters(3000, 8)]),
             Case("50-D 3,000", clouds(3000, 3000, 50)),
             Case("heavy tails 3,000", lambda i: [i.cauchy(3000, 3), i.cauchy(3000, 3)]),
+            Case("heavy tails and their near copy 3,000", near_copies(3000)),
+            Case("a plane in 40-D 3,000", planes(3000, 40)),
             Case("duplicates and ties 3,000", lambda i: [i.lattice(3000, 20), i.lattice(3000, 30)]),
         ],
     ),
@@ -146,6 +166,7 @@ JOBS = [
         [
             Case("MNIST–Fashion 1,000, ε = 0.02", clothes(1000), {"epsilon": 0.02}),
             Case("MNIST–Fashion 1,000, ε = 0.1", clothes(1000), {"epsilon": 0.1}),
+            Case("dense 784-D 1,000, ε = 50", clouds(1000, 1000, 784), {"epsilon": 50}),
             Case("horse 4,000, ε = 0.01", horses(6, 4000), {"epsilon": 0.01}),
             Case(
                 "3-D 3,000 × 2,000, weighted, ε = 0.1",
@@ -188,8 +209,18 @@ def samples(count: int) -> Draw:
     return lambda i: [i.normal(count, 3), i.normal(count, 3)]
 
 
+def unequal_samples(count: int) -> Draw:
+    return lambda i: [i.normal(count, 3), i.normal(count * 9 // 10, 3)]
+
+
+def skewed_samples(count: int) -> Draw:
+    return lambda i: [np.exp(points) for points in samples(count)(i)]
+
+
 GROWTH: list[tuple[str, str, Callable[[int], Draw], int]] = [
     ("Exact OT, 3-D samples", "ot", samples, 10_000),
+    ("Exact OT, 3-D samples, Y a tenth smaller", "ot", unequal_samples, 10_000),
+    ("Exact OT, log-normal 3-D samples", "ot", skewed_samples, 10_000),
     ("FSERW, 3-D samples", "fserw", samples, 10_000),
     ("GW, horse surfaces", "gw", lambda count: horses(6, count), 4_000),
     ("SGW, 3-D samples", "sgw", samples, 100_000),

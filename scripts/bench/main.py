@@ -71,6 +71,7 @@ def optima(inputs: Inputs) -> Iterator[Row]:
         ("The planted match's value on noisy, turned, shuffled copies", quality.planted_matches),
         ("At most 0.2% above POT, on 6 to 120 points", quality.beside_pot_on_points),
         ("The same on trees, graphs and asymmetric matrices", quality.beside_pot_on_graphs),
+        ("The same on 513 to 600 points", quality.beside_pot_on_more_points),
     ]:
         met = list(check(inputs))
         yield {"job": "optima", "case": title, "found": sum(met), "trials": len(met)}

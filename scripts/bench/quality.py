@@ -45,12 +45,17 @@ def planted_matches(inputs: Inputs) -> Iterator[bool]:
         yield bool(gw(x, y) <= planted * (1 + 1e-9))
 
 
-def beside_pot(inputs: Inputs, kinds: list[Callable[[int], Array]]) -> Iterator[bool]:
-    """Pairs of 6 to 120 points of each kind, in turn of one size, of two, and weighted."""
+def beside_pot(
+    inputs: Inputs,
+    kinds: list[Callable[[int], Array]],
+    points: tuple[int, int] = (6, 120),
+    trials: int = 3 * TRIALS,
+) -> Iterator[bool]:
+    """Pairs of each kind, in turn of one size, of two, and weighted."""
     from ot.gromov import gromov_wasserstein
 
-    for trial in range(3 * TRIALS):
-        sizes = np.exp(inputs.rng.uniform(np.log(6), np.log(121), 2)).astype(int)
+    for trial in range(trials):
+        sizes = np.exp(inputs.rng.uniform(np.log(points[0]), np.log(points[1] + 1), 2)).astype(int)
         x, y = map(kinds[trial // 3 % len(kinds)], sizes if trial % 3 else sizes[[0, 0]])
         a, b = (
             inputs.weights(len(d)) if trial % 3 == 2 else np.full(len(d), 1 / len(d))
@@ -70,6 +75,21 @@ def beside_pot_on_points(inputs: Inputs) -> Iterator[bool]:
             lambda n: distances(inputs.cauchy(n, 3)),
             lambda n: distances(inputs.lattice(n, 6)),
         ],
+    )
+
+
+def beside_pot_on_more_points(inputs: Inputs) -> Iterator[bool]:
+    """Above 512 points the search is another, and round shapes try it hardest."""
+    return beside_pot(
+        inputs,
+        [
+            lambda n: distances(inputs.normal(n, 3)),
+            lambda n: distances(inputs.cube(n, 2)),
+            lambda n: distances(inputs.clusters(n, 5)),
+            lambda n: distances(inputs.cauchy(n, 3)),
+        ],
+        (513, 600),
+        96,
     )
 
 

@@ -41,7 +41,8 @@ fn every_method_has_the_librarys_defaults_at_any_thread_count() {
     }
 }
 
-/// Sizes and weights that reach each kind of kernel: dense and listed steps, cells, soft steps.
+/// Sizes and weights that reach each kind of kernel: dense and listed steps, cells, soft steps,
+/// sparse points.
 #[test]
 fn every_instruction_set_gives_the_scalar_ones_bits() {
     let folder = Folder::new();
@@ -50,12 +51,17 @@ fn every_instruction_set_gives_the_scalar_ones_bits() {
     {
         folder.save(&format!("{name}.npy"), &cloud(rows, columns, name.as_bytes()[0].into()));
     }
+    for name in ["g", "h"] {
+        let normal = gaussian(450, 100, &mut stream(name.as_bytes()[0].into(), 0));
+        folder.save(&format!("{name}.npy"), &normal.mapv(|x| (x - 1.0).max(0.0)));
+    }
     let small = Method::ALL.iter().map(|method| format!("a.npy b.npy --method {method}"));
     let others = [
         "a.npy c.npy --method gw,sgw,serw --embed lle",
         "a.npy c.npy --method fserw --embed isomap",
         "a.npy c.npy --method fserw --embed smacof --dim 2",
         "d.npy e.npy --method ot,sinkhorn,gw,sgw,fserw",
+        "g.npy h.npy --method ot,sinkhorn",
         "d.npy f.npy --method ot,sinkhorn,gw,sgw,fserw",
     ];
     for arguments in small.chain(others.map(String::from)) {
