@@ -99,6 +99,8 @@ def machine(seed: int) -> str:
         f"{name} {version(name)}" for name in ("POT", "SciPy", "scikit-learn", "NumPy", "OTT-JAX")
     )
     processor = models[0] if models else platform.machine()
+    flags = {flag for line in lines if line.startswith("flags") for flag in line.split()}
+    processor += " (AVX-512)" if "avx512f" in flags else " (AVX2)" if "avx2" in flags else ""
     return f"{os.cpu_count()} cores of {processor}, {platform.system()}; seed {seed}; {peers}"
 
 

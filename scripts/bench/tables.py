@@ -75,7 +75,10 @@ def markdown(table: pd.DataFrame) -> str:
         [row.case, f"{row.found:.0f} of {row.trials:.0f}"]
         for row in table[table.job == "optima"].itertuples()
     ]
-    lines = [f"Measured on {' and on '.join(table.machine.unique())}.", ""]
+    usual = table.machine.mode()[0]
+    lines = [f"Measured on {usual}.", ""]
+    for machine, rows in table[table.machine != usual].groupby("machine"):
+        lines += [f"The jobs `{','.join(rows.job.unique())}` were measured on {machine}.", ""]
     header = ["Job", "Target", "Geometric mean", "Worst case", "Whole command", "AVX2 only"]
     lines += grid("Times faster than the fastest peer", header, summary)
     header = [

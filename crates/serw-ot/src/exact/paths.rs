@@ -63,7 +63,7 @@ impl Market<'_> {
         for row in 0..self.lists.len() {
             while self.rows.is_open(row) {
                 crate::checkpoint()?;
-                if search.run(self, row) {
+                if search.run(self, row)? {
                     search.raise_prices(self);
                     search.augment(self, row);
                 } else {
@@ -76,15 +76,19 @@ impl Market<'_> {
 
     /// Lowers the prices of a complete plan as far as they can go without falling below 0 or
     /// tempting a row away. Each falls by its distance in a search from all columns at once.
-    pub fn lower_prices(&mut self) {
+    pub fn lower_prices(&mut self) -> Result<()> {
+        // Room that rounding has left must not end the search.
+        let room = std::mem::replace(&mut self.columns.open, vec![0.0; self.prices.len()]);
         let mut search = Search::new(self);
         search.distances.copy_from_slice(&self.prices);
         for (column, &price) in self.prices.iter().enumerate() {
             search.schedule(price, Event::Column(column as u32));
         }
-        search.follow_events(self);
+        search.follow_events(self)?;
+        self.columns.open = room;
         let lowered = self.prices.iter().zip(search.distances).map(|(price, fall)| price - fall);
         self.reprice(&lowered.collect::<Vec<_>>());
+        Ok(())
     }
 
     /// With no room in reach, what is left of `row` is either rounding or proof that no plan exists.
@@ -118,17 +122,17 @@ impl Search {
     }
 
     /// Looks for the nearest column with room, and says whether there is one.
-    fn run(&mut self, market: &mut Market, source: usize) -> bool {
+    fn run(&mut self, market: &mut Market, source: usize) -> Result<bool> {
         self.reached_columns.drain(..).for_each(|column| self.distances[column] = f64::INFINITY);
         self.reached_rows.drain(..).for_each(|row| self.rows[row] = None);
         self.events.clear();
         (self.now, self.goal) = (0.0, (0, f64::INFINITY));
         self.reach_row(market, source, None);
-        self.follow_events(market);
-        self.goal.1.is_finite()
+        self.follow_events(market)?;
+        Ok(self.goal.1.is_finite())
     }
 
-    fn follow_events(&mut self, market: &mut Market) {
+    fn follow_events(&mut self, market: &mut Market) -> Result<()> {
         while let Some(Reverse((bits, event))) = self.events.pop() {
             self.now = f64::from_bits(bits);
             if self.now >= self.goal.1 {
@@ -149,9 +153,13 @@ impl Search {
                     market.scan(&[row as usize]);
                     self.follow_list(market, row as usize, Event::WholeRow(row));
                 }
-                Event::WholeRow(row) => self.follow_whole_row(market, row as usize),
+                Event::WholeRow(row) => {
+                    crate::checkpoint()?;
+                    self.follow_whole_row(market, row as usize);
+                }
             }
         }
+        Ok(())
     }
 
     #[inline(always)]

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use super::market::Market;
 use super::tree::Tree;
+use crate::{Result, checkpoint};
 
 /// A row and a column.
 type Arc = (usize, usize);
 
 impl Market<'_> {
     /// Links the whole of `tree`, as nearly along the parcels as the weights allow.
-    pub fn plant(&self, tree: &mut Tree) {
+    pub fn plant(&self, tree: &mut Tree) -> Result<()> {
         let (n, m) = (self.lists.len(), self.prices.len());
         let arcs = self.likeliest_arcs();
         // From the leaves inwards, the links reproduce any plan that has no cycle.
@@ -22,6 +23,7 @@ impl Market<'_> {
         let mut open: Vec<usize> = (0..m).filter(|&column| tree.column_is_open(column)).collect();
         for row in 0..n {
             while tree.row_is_open(row) {
+                checkpoint()?;
                 let values = open
                     .iter()
                     .map(|&column| self.scanner.entry(row, column) + self.prices[column]);
@@ -32,6 +34,7 @@ impl Market<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     /// The parcels from the heaviest, then the listed arcs from the least slack.

@@ -53,6 +53,7 @@ impl Market<'_> {
 
 /// One point from each of `size` clusters of equal mass, by their `costs` to the landmarks.
 fn stratified(mut costs: Array2<f64>, weights: &Weights, size: usize) -> Vec<usize> {
+    costs.mapv_inplace(|cost| if cost.is_finite() { cost } else { 0.0 });
     // What a point pays for all alike says nothing of where it will go.
     costs -= &costs.mean_axis(Axis(1)).expect("there are landmarks").insert_axis(Axis(1));
     Hierarchy::new(costs.view(), weights, size).representatives(size)

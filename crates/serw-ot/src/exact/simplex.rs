@@ -11,7 +11,7 @@ use super::market::{Market, Parcel};
 use super::scaling::Certificate;
 use super::scanner::Scanner;
 use super::tour::Tour;
-use super::tree::Tree;
+use super::tree::{MOST_NODES, Tree};
 use crate::solution::CERTIFIED_GAP;
 use crate::{Result, checkpoint};
 
@@ -46,11 +46,14 @@ struct Simplex {
 
 impl Market<'_> {
     /// Replaces the plan by a complete one in which no parcel has more than `slack`, and says
-    /// whether it did. It cannot with huge costs.
+    /// whether it did. It cannot with huge costs or a million points.
     pub fn pivot(&mut self, slack: f64) -> Result<bool> {
         let (n, m) = (self.lists.len(), self.prices.len());
+        if n + m > MOST_NODES {
+            return Ok(false);
+        }
         let mut tree = Tree::unlinked((&self.weights.0, &self.weights.1));
-        self.plant(&mut tree);
+        self.plant(&mut tree)?;
         let Some((tour, threshold)) = priced(&tree, &self.scanner, slack) else { return Ok(false) };
         let candidates = (0..n).map(|row| self.candidates(row).collect()).collect();
         let own = vec![Candidate { column: m, cost: 0.0 }; n];
@@ -80,12 +83,19 @@ impl Market<'_> {
         if certificate.gap <= slack || certificate.holds() {
             return Ok(true);
         }
+        // Between near copies, no prices at all are the better proof.
+        let prices = self.prices.clone();
+        self.reprice(&vec![0.0; prices.len()]);
+        if self.amiss() < 1e-15 && self.certificate().holds() {
+            return Ok(true);
+        }
         // An empty arc of huge cost between two parts leaves the prices too few digits. If they
         // have kept some, the lowest prices differ from a proof by a few short paths.
         if certificate.gap > NEARLY_PROVEN * certificate.scale {
             return Ok(false);
         }
-        self.lower_prices();
+        self.reprice(&prices);
+        self.lower_prices()?;
         Ok(self.mend(0.1 * CERTIFIED_GAP * certificate.scale)?.holds())
     }
 
@@ -94,11 +104,16 @@ impl Market<'_> {
     fn mend(&mut self, slack: f64) -> Result<Certificate> {
         self.release(slack);
         self.complete()?;
-        let amiss = self.rows.open.iter().chain(&self.columns.open).map(|open| open.abs());
         let largest_price = self.prices.iter().copied().fold(0.0, max);
         let mut certificate = self.certificate();
-        certificate.gap += amiss.sum::<f64>() / self.total_mass * largest_price;
+        certificate.gap += self.amiss() * largest_price;
         Ok(certificate)
+    }
+
+    /// The share of all mass by which the plan misses the weights.
+    fn amiss(&self) -> f64 {
+        let amiss = self.rows.open.iter().chain(&self.columns.open).map(|open| open.abs());
+        amiss.sum::<f64>() / self.total_mass
     }
 
     /// Takes the tree's prices and plan, and scans every row.

@@ -7,6 +7,9 @@ use std::hint::select_unpredictable;
 
 use crate::{Flow, Plan, Weights};
 
+/// With more, the rounding of all the weights to whole units could outweigh a column.
+pub(super) const MOST_NODES: usize = 1 << 20;
+
 /// A tree whose arcs carry a coupling. Rows are its first nodes, and the columns follow.
 #[derive(Debug, Clone)]
 pub(super) struct Tree {
@@ -29,8 +32,9 @@ impl Tree {
     pub fn unlinked((a, b): (&Weights, &Weights)) -> Self {
         let (n, m) = (a.len(), b.len());
         let crumbs = (2 * n as u64 + 2).next_power_of_two();
-        let (finest, is_uniform) = ((1 << 63) / crumbs, a.is_uniform() && b.is_uniform());
-        let units = if is_uniform { finest.min(n as u64 * m as u64) } else { finest } as f64;
+        let units =
+            if a.is_uniform() && b.is_uniform() { (n * m) as u64 } else { (1 << 63) / crumbs }
+                as f64;
         let whole = |weight: &f64| (weight * units).round().max(1.0) as u64 * crumbs;
         let mut flows: Vec<u64> =
             a.iter().map(|weight| whole(weight) + 1).chain(b.iter().map(whole)).collect();

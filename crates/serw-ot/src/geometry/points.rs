@@ -139,6 +139,7 @@ impl PointCloud {
     /// # Panics
     /// If the shapes disagree or the rows of `out` are not contiguous.
     pub fn distances_from(&self, queries: ArrayView2<f64>, out: ArrayViewMut2<f64>) {
+        assert_eq!(queries.ncols(), self.points.ncols());
         assert!(out.nrows() == queries.nrows() && out.ncols() <= self.points.nrows());
         let queries: CowArray<f64, Ix2> = match self.metric {
             Metric::Cosine => unit_rows(queries).into(),

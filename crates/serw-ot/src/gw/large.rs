@@ -16,10 +16,11 @@ pub(super) const RANK: usize = 48;
 
 /// Rough clusters rank the turns of a nearly symmetric shape by chance, so this many starts reach
 /// the finest ones, or as many as have so many points between them.
-const CONTENDERS: usize = 8;
-const CONTENDED_POINTS: usize = 1 << 15;
+const CONTENDERS: usize = 16;
+const CONTENDED_POINTS: usize = 1 << 16;
 
-/// Up to this many points, the usual descent is followed on the points themselves.
+/// Up to this many points, the usual descent is followed on the points from its first step.
+/// Above, it joins the race on the finest clusters.
 const USUAL_POINTS: usize = 4096;
 
 /// Annealing on the true distances takes cubic time, so it stops at this many points.
@@ -41,19 +42,13 @@ pub(super) fn find(
         search.starts.unwrap_or(search.starts_for(x.len()).max(if is_rough { 48 } else { 1 }));
     let finalists = finalists(count, x.len());
     let starts = Starts::new(spectra, search.seed);
-    let contenders = (CONTENDED_POINTS / x.len()).min(CONTENDERS).max(finalists);
-    let race = Race::new(&score, features);
+    let mut race = Race::new(&score, features);
+    race.contenders = (CONTENDED_POINTS / x.len()).min(CONTENDERS);
     // Clusters can misjudge a basin, and that of the usual descent is the one to beat.
-    let (raced, usual) = rayon::join(
-        || race.run(starts.moments(count), contenders),
-        || {
-            let start = (count > 1 && !is_rough).then(|| starts.after_usual_step());
-            let is_affordable = x.len() <= USUAL_POINTS;
-            start.map(|start| if is_affordable { Ok(start) } else { race.run_finest(start) })
-        },
-    );
+    let mut usual = (count > 1 && !is_rough).then(|| starts.after_usual_step());
+    race.latecomer = usual.take_if(|_| x.len() > USUAL_POINTS);
     let moments: Vec<_> =
-        usual.transpose()?.into_iter().chain(raced?.into_iter().take(finalists)).collect();
+        usual.into_iter().chain(race.run(starts.moments(count), finalists)?).collect();
 
     let cap = search.step_cap();
     let level = Level::new(features.0, features.1, RANK);

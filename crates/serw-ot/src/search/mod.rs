@@ -82,6 +82,10 @@ pub(crate) struct Race<'a, S> {
     sizes: Vec<usize>,
     hierarchies: Option<(Hierarchy<'a>, Hierarchy<'a>)>,
     features: usize,
+    /// At least this many starts may reach the finest level.
+    pub contenders: usize,
+    /// A start that enters at the finest level.
+    pub latecomer: Option<Array2<f64>>,
 }
 
 impl<'a, S: Score> Race<'a, S> {
@@ -97,24 +101,26 @@ impl<'a, S: Score> Race<'a, S> {
                 || Hierarchy::new(y.features, y.weights, finest),
             )
         });
-        Self { score, sizes, hierarchies, features: x.features.ncols() }
+        Self {
+            score,
+            sizes,
+            hierarchies,
+            features: x.features.ncols(),
+            contenders: 0,
+            latecomer: None,
+        }
     }
 
     /// Takes the starts at `moments` through every level, and returns the moments from which to
-    /// start on the points themselves, the most promising first.
+    /// start on the points themselves, the most promising first. Without levels, that is all.
     pub fn run(&self, mut moments: Vec<Array2<f64>>, finalists: usize) -> Result<Vec<Array2<f64>>> {
-        for (level, &size) in (1..).zip(&self.sizes) {
-            let is_last = level == self.sizes.len();
-            let kept = if is_last { finalists } else { (moments.len() / 8).max(2 * finalists) };
+        let Some((&finest, earlier)) = self.sizes.split_last() else { return Ok(moments) };
+        for &size in earlier {
+            let kept = (moments.len() / 8).max(2 * finalists).max(self.contenders);
             moments = self.heat(size, &moments, kept)?;
         }
-        Ok(moments)
-    }
-
-    /// Where one start ends that enters at the finest level.
-    pub fn run_finest(&self, moment: Array2<f64>) -> Result<Array2<f64>> {
-        let Some(&size) = self.sizes.last() else { return Ok(moment) };
-        Ok(self.heat(size, &[moment], 1)?.swap_remove(0))
+        moments.extend(self.latecomer.clone());
+        self.heat(finest, &moments, finalists)
     }
 
     /// The best `kept` ends on `size` clusters, or fewer.
