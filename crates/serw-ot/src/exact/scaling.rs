@@ -13,6 +13,10 @@ const PROMPT: f64 = 12.0;
 /// With more of the mass left than this after a first auction, pivots beat a larger ε.
 const HOPEFUL: f64 = 0.01;
 
+/// So small a share of the mass is always left to a larger ε: a large assignment takes dozens of
+/// pivots a row, however little is amiss.
+const STRAGGLERS: f64 = 3e-4;
+
 /// Bids a row after which pivots are cheaper, where they will finish the plan.
 const BEFORE_PIVOTS: f64 = 8.0;
 
@@ -64,7 +68,8 @@ impl Market<'_> {
             Accuracy::Spacing => (0.0, 1.0),
         };
         let (mut phases, max_phases) = (1, max_phases.unwrap_or(usize::MAX));
-        let mut epsilon = tolerance.max(3.0 * self.spacing());
+        let first_spacing = self.spacing();
+        let mut epsilon = tolerance.max(3.0 * first_spacing);
         // Among ties the spacing shrinks with ε itself, and would never call a halt.
         let finest = 1e-4 * epsilon;
         self.release(epsilon);
@@ -86,7 +91,8 @@ impl Market<'_> {
         while epsilon > 0.0 && !self.bid(epsilon, PROMPT) && phases < max_phases.min(MOST_RISES) {
             checkpoint()?;
             let unplaced = self.unplaced();
-            if unplaced > std::mem::replace(&mut hoped, unplaced / STEP) && pivoted(self, phases)? {
+            let is_stuck = unplaced > std::mem::replace(&mut hoped, unplaced / STEP);
+            if is_stuck && unplaced > STRAGGLERS * self.total_mass && pivoted(self, phases)? {
                 return Ok((phases + 1, false));
             }
             (epsilon, phases) = (epsilon * STEP, phases + 1);
@@ -99,7 +105,9 @@ impl Market<'_> {
         let mut spacing = 0.0;
         while epsilon > tolerance && phases < max_phases {
             checkpoint()?;
-            let has_ties = 0.3 * std::mem::replace(&mut spacing, self.spacing()) > spacing;
+            // A large ε spreads the values too, so a fall back to the first spacing shows no ties.
+            let has_shrunk = 0.3 * std::mem::replace(&mut spacing, self.spacing()) > spacing;
+            let has_ties = has_shrunk && spacing <= first_spacing;
             if has_ties && matches!(accuracy, Accuracy::Spacing) {
                 break;
             }
