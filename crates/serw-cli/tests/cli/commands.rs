@@ -2,6 +2,7 @@
 
 use ndarray::Axis;
 use serde_json::{Value, json};
+use serw::random::{gaussian, stream};
 use serw::{Data, Method, Options};
 
 use crate::{Folder, assert_close, cloud, moved, shuffled};
