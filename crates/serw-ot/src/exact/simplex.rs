@@ -118,7 +118,7 @@ impl Market<'_> {
 
     /// Takes the tree's prices and plan, and scans every row.
     fn adopt(&mut self, Simplex { tree, tour, .. }: &Simplex) {
-        let (n, m) = (self.lists.len(), self.prices.len());
+        let n = self.lists.len();
         self.parcels.iter_mut().for_each(Vec::clear);
         // From the weights themselves, which have more digits than the tree's whole units.
         let masses = self.rows.mass.iter().chain(&self.columns.mass);
@@ -133,7 +133,7 @@ impl Market<'_> {
                 self.parcels[column].push(Parcel { row, mass, cost, bid: 0.0 });
             }
         }
-        self.reprice(&(0..m).map(|column| tour.price(column)).collect::<Vec<_>>());
+        self.reprice(&tour.prices());
     }
 
     /// The listed arcs of `row`. A cost that comes from a matrix product is rounded otherwise than

@@ -4,7 +4,9 @@
 //! kept as a ring of pieces of an array, each with a shift of its own. A pivot cuts and joins a few
 //! pieces and shifts whole ones, in time near the root of the number of nodes and linear memory.
 
-use super::tree::{Pivot, Tree};
+use super::tree::{MOST_NODES, Pivot, Tree};
+
+const _: () = assert!(8 * MOST_NODES.isqrt() <= u16::MAX as usize / 2, "pieces count in 16 bits");
 
 /// A run of places in [`Tour::steps`].
 #[derive(Clone, Copy)]
@@ -47,7 +49,7 @@ impl Tour {
             shifts: Vec::new(),
             prices,
             descents: (0..nodes).map(|node| (first_descent + 2 * node) as u32).collect(),
-            most_pieces: (8 * nodes.isqrt()).min(u16::MAX as usize / 2),
+            most_pieces: 8 * nodes.isqrt(),
         };
         let mut lengths = vec![3; nodes];
         upwards.iter().for_each(|&(node, parent)| lengths[parent] += lengths[node]);
@@ -68,6 +70,11 @@ impl Tour {
     #[inline(always)]
     pub fn price(&self, column: usize) -> f64 {
         self.prices[column] + self.shifts[self.piece_of(column as u32) as usize]
+    }
+
+    /// Of all the columns.
+    pub fn prices(&self) -> Vec<f64> {
+        (0..self.prices.len()).map(|column| self.price(column)).collect()
     }
 
     /// Moves the subtree that `pivot` cut off to its new place, and adds `shift` to its prices.
@@ -139,7 +146,7 @@ impl Tour {
     }
 
     fn merge_pieces(&mut self) {
-        self.prices = (0..self.prices.len()).map(|column| self.price(column)).collect();
+        self.prices = self.prices();
         let (mut steps, mut piece) = (Vec::with_capacity(self.steps.len()), self.pieces[0]);
         for _ in 0..self.pieces.len() {
             steps.extend_from_slice(&self.steps[piece.start as usize..piece.end as usize]);
